@@ -1,0 +1,241 @@
+package results
+
+import (
+	"cmp"
+	"strings"
+	"time"
+)
+
+// Layer says which part of the stack decides a case.
+type Layer string
+
+// The layers.
+const (
+	LayerRuntime Layer = "runtime" // libamdhip64 itself, so a virtual GPU can show it
+	LayerBelow   Layer = "below"   // ROCr, the driver or the silicon, so a virtual result is provisional
+)
+
+// Case is the definition of one claim about the runtime.
+type Case struct {
+	ID     string `json:"case"` // "area/name"
+	Claim  string `json:"claim"`
+	Source string `json:"source"` // where the claim was made in public, usually a URL
+	Layer  Layer  `json:"layer"`
+	// Functions are the HIP functions that the claim is about, without those that only set the scene.
+	Functions []string `json:"functions,omitempty"`
+	// Workaround is the id of the case that runs the known way around a failure of this one.
+	Workaround string `json:"workaround,omitempty"`
+	// Env holds the NAME=value variables under which the case runs.
+	Env []string `json:"env,omitempty"`
+	// Repeats is how often a racy case runs; 0 means once.
+	Repeats int `json:"repeats,omitempty"`
+	// Exhausts marks a case that takes all or most of the device's memory.
+	Exhausts bool `json:"exhausts,omitempty"`
+	// CUDA says why HIP is held to the claim although CUDA does not meet it.
+	CUDA string `json:"cuda,omitempty"`
+	// Reproducer is a standalone C or C++ program that exits with 0 if the claim holds.
+	Reproducer string `json:"reproducer,omitempty"`
+	// Hash changes when what the case does or checks changes, and not with its wording.
+	Hash string `json:"hash"`
+}
+
+// Area returns the part of the id before the slash.
+func (c Case) Area() string {
+	area, _, _ := strings.Cut(c.ID, "/")
+	return area
+}
+
+// Device is the kind of GPU behind a result.
+type Device string
+
+// The kinds of GPU.
+const (
+	Physical Device = "physical"
+	Virtual  Device = "virtual"
+)
+
+// Runtime is the library that a cell measures.
+type Runtime string
+
+// The runtimes. CUDA is a reference and never evidence about ROCm.
+const (
+	HIP  Runtime = "hip"
+	CUDA Runtime = "cuda"
+)
+
+// Builds with a meaning of their own; a configuration may name others.
+const (
+	BuildAMD    = "amd"
+	BuildDebian = "debian"
+)
+
+// DriverVirtual is the driver of a virtual GPU without a profile. With
+// profiles, their names follow: "virtual+vmm-fails".
+const DriverVirtual = "virtual"
+
+// Cell is one build of a release on one GPU with one driver and environment.
+// Results of equal cells replace each other; those of different cells never do.
+type Cell struct {
+	ROCm    string  `json:"rocm"`  // the measured release as X.Y.Z; empty for CUDA
+	Build   string  `json:"build"` // who built it
+	GPU     string  `json:"gpu"`   // "gfx90a", "virtual:gfx1101+vmm-fails" or "cuda"
+	Arch    string  `json:"arch"`
+	Device  Device  `json:"device"`
+	Driver  string  `json:"driver"` // "amdgpu-dkms 6.12.12", "in-tree 6.8.0-45-generic", "virtual"
+	Runtime Runtime `json:"runtime"`
+	Variant string  `json:"variant,omitempty"` // a named set of environment variables
+}
+
+// Profiled reports whether the cell is a virtual GPU under a profile: a stated
+// what-if about the driver or device, not a measurement of one.
+func (c Cell) Profiled() bool { return c.Device == Virtual && c.Driver != DriverVirtual }
+
+// String names the cell for messages.
+func (c Cell) String() string {
+	if c.Runtime == CUDA {
+		return "CUDA on " + c.Arch
+	}
+	name := c.ROCm + " (" + c.Build + ") on " + c.GPU
+	if c.Device == Physical {
+		name += " with " + c.Driver
+	}
+	if c.Variant != "" {
+		name += ", variant " + c.Variant
+	}
+	return name
+}
+
+// Compare orders cells: HIP before CUDA, physical before virtual, then by GPU,
+// driver, variant, release and build.
+func (c Cell) Compare(d Cell) int {
+	return cmp.Or(
+		cmp.Compare(d.Runtime, c.Runtime), cmp.Compare(c.Device, d.Device),
+		cmp.Compare(len(c.Arch), len(d.Arch)), cmp.Compare(c.Arch, d.Arch), // gfx90a before gfx1030
+		cmp.Compare(c.GPU, d.GPU), cmp.Compare(c.Driver, d.Driver), cmp.Compare(c.Variant, d.Variant),
+		CompareReleases(c.ROCm, d.ROCm), cmp.Compare(c.Build, d.Build))
+}
+
+// Identity is what exactly was measured in a cell during one run.
+type Identity struct {
+	HIPVersion  int    `json:"hip_version"`     // as hipRuntimeGetVersion gives it (CUDA: 13000 for 13.0); 0 if the runtime never started
+	Label       string `json:"label,omitempty"` // the release that the configuration claimed, if it was another
+	Library     string `json:"library,omitempty"`
+	LibraryHash string `json:"library_hash,omitempty"`
+	Image       string `json:"image,omitempty"`
+	ImageID     string `json:"image_id,omitempty"`
+	Kernel      string `json:"kernel,omitempty"`
+	Product     string `json:"product,omitempty"`
+	Executor    string `json:"executor,omitempty"`
+	// Environment holds the variables of the cell's variant.
+	Environment []string `json:"environment,omitempty"`
+	// OutsideSupport says why AMD does not support this pair of driver and release.
+	OutsideSupport string `json:"outside_support,omitempty"`
+	// Fingerprint covers the runtime, the device and the limits: while it and a case's hash stay, so should the result.
+	Fingerprint string `json:"fingerprint,omitempty"`
+}
+
+// Inventory is what a cell offers, as its health check found it.
+type Inventory struct {
+	Symbols    []string         `json:"symbols,omitempty"`    // exported hip* functions, sorted
+	Attributes map[string]int64 `json:"attributes,omitempty"` // by hipDeviceAttribute* name
+}
+
+// Call is one line of a call trace.
+type Call struct {
+	Name   string `json:"name"`
+	Args   string `json:"args,omitempty"`
+	Status string `json:"status,omitempty"` // empty if the call never returned
+	Out    string `json:"out,omitempty"`
+	// Omitted counts the calls before this one that were left out of a long trace.
+	Omitted int `json:"omitted,omitempty"`
+}
+
+// CallExit stands in Finding.Call for the runtime's teardown after the case.
+const CallExit = "exit"
+
+// Attempt is one of several runs of a case.
+type Attempt struct {
+	Outcome Outcome `json:"outcome"`
+	Call    string  `json:"call,omitempty"`
+	Reason  string  `json:"reason,omitempty"`
+	Count   int     `json:"count"` // how many runs ended so
+}
+
+// Finding is what running one case in one cell showed.
+type Finding struct {
+	Outcome Outcome `json:"outcome"`
+	// Provisional marks a virtual result that needs hardware to confirm; Caveat says why.
+	Provisional bool   `json:"provisional"`
+	Caveat      string `json:"caveat,omitempty"`
+	// Call is the call that crashed, hung, was missing or gave the wrong answer.
+	Call string `json:"call"`
+	// Verdict is what the case had found before it crashed or hung in its clean-up or in exit.
+	Verdict   Outcome   `json:"verdict,omitempty"`
+	Signal    string    `json:"signal,omitempty"`
+	Reason    string    `json:"reason,omitempty"`
+	Observed  string    `json:"observed,omitempty"`
+	Expected  string    `json:"expected,omitempty"`
+	Attempts  []Attempt `json:"attempts,omitempty"` // present if the case ran more than once
+	Trace     []Call    `json:"trace,omitempty"`
+	Output    string    `json:"output,omitempty"`
+	KernelLog []string  `json:"kernel_log,omitempty"`
+	Time      time.Time `json:"time"` // when the case ended
+	Millis    int64     `json:"millis,omitempty"`
+}
+
+// Summary gives the outcome in a few words: "hang in hipStreamDestroy",
+// "failed, then crashed in exit".
+func (f Finding) Summary() string {
+	if f.Outcome != Crash && f.Outcome != Hang {
+		return string(f.Outcome)
+	}
+	past := map[Outcome]string{Pass: "passed", Fail: "failed", Crash: "crashed", Hang: "hung"}
+	text := string(f.Outcome)
+	if before := past[f.Verdict]; before != "" {
+		text = before + ", then " + past[f.Outcome]
+	}
+	if f.Call != "" {
+		text += " in " + f.Call
+	}
+	return text
+}
+
+// SameAs reports whether f and g are the same kind of result: the same outcome
+// and, for a crash or hang, in the same call.
+func (f Finding) SameAs(g Finding) bool {
+	return f.Outcome == g.Outcome && (f.Outcome != Crash && f.Outcome != Hang || f.Call == g.Call)
+}
+
+// Result is a finding with its place and origin. Its JSON is one flat object.
+type Result struct {
+	Case string `json:"case"`
+	Cell
+	Identity
+	Finding
+	Run      string `json:"run"`
+	CaseHash string `json:"case_hash"`
+	// Outdated marks a result of an older definition of the case than the store's newest.
+	Outdated bool `json:"outdated,omitempty"`
+	// Later is a newer attempt that gave no evidence, and so did not replace this result.
+	Later *Finding `json:"later,omitempty"`
+}
+
+// Key identifies the place of a result in the matrix.
+type Key struct {
+	Case string
+	Cell Cell
+}
+
+// Key returns the place of r.
+func (r Result) Key() Key { return Key{r.Case, r.Cell} }
+
+// Compare orders results by case, then by cell.
+func (r Result) Compare(s Result) int {
+	if order := cmp.Compare(r.Case, s.Case); order != 0 {
+		return order
+	}
+	return r.Cell.Compare(s.Cell)
+}
+
+// String names the result for messages.
+func (r Result) String() string { return r.Case + " in " + r.Cell.String() + ": " + r.Summary() }
