@@ -1,0 +1,45 @@
+package reports
+
+import (
+	"encoding/csv"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hipmatrix/hipmatrix/reports/internal/view"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+func writeCSV(w io.Writer, m *results.Matrix) error {
+	out := csv.NewWriter(w)
+	// A failed write shows in Error below.
+	_ = out.Write([]string{
+		"case", "rocm", "build", "hip_version", "gpu", "arch", "device", "driver", "outcome", "provisional", "call",
+		"runtime", "variant", "reason", "observed", "expected", "stale", "time", "run",
+	})
+	newest := view.Newest(m)
+	for i := range m.Results {
+		r := &m.Results[i]
+		record := []string{
+			r.Case, r.ROCm, r.Build, strconv.Itoa(r.HIPVersion), r.GPU, r.Arch, string(r.Device), r.Driver,
+			string(r.Outcome), strconv.FormatBool(r.Provisional), r.Call, string(r.Runtime), r.Variant,
+			r.Reason, r.Observed, r.Expected, view.Stale(r, newest), r.Time.UTC().Format(time.RFC3339), r.Run,
+		}
+		for at, text := range record {
+			record[at] = inert(text)
+		}
+		_ = out.Write(record)
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// inert keeps a spreadsheet from taking text for a formula.
+func inert(text string) string {
+	text = view.Line(text)
+	if strings.IndexAny(text, "=+-@＝＋－＠") == 0 {
+		return "'" + text
+	}
+	return text
+}

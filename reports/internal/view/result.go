@@ -1,0 +1,80 @@
+package view
+
+import (
+	"strings"
+	"time"
+
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// staleAge is how much older than the store's newest run a result may be.
+const staleAge = 30 * 24 * time.Hour
+
+// Newest returns when the newest run started, which is the present for every view.
+func Newest(m *results.Matrix) time.Time {
+	if len(m.Runs) == 0 {
+		return time.Time{}
+	}
+	return m.Runs[len(m.Runs)-1].Started
+}
+
+// Stale says why a result may no longer be true, or returns "" if it is fresh.
+func Stale(r *results.Result, newest time.Time) string {
+	switch {
+	case r.Outdated:
+		return "the case has changed since this was measured"
+	case r.Later != nil:
+		return "a later attempt on " + Date(r.Later.Time) + " gave no evidence: " + strings.TrimSuffix(string(r.Later.Outcome)+", "+Line(r.Later.Reason), ", ")
+	case r.Runtime == results.HIP && newest.Sub(r.Time) > staleAge:
+		return "measured " + Count(int(newest.Sub(r.Time).Hours()/24), "day") + " before the newest run"
+	}
+	return ""
+}
+
+// Explain gives the outcome and what is known about it on one line.
+func Explain(f results.Finding) string {
+	text := f.Summary()
+	if f.Signal != "" && !strings.Contains(f.Reason, f.Signal) {
+		text += " (" + f.Signal + ")"
+	}
+	if f.Reason != "" {
+		text += ": " + f.Reason
+	}
+	if f.Observed != "" && !strings.Contains(f.Reason, f.Observed) {
+		text += "; observed " + f.Observed + ", expected " + f.Expected
+	}
+	return Line(text)
+}
+
+// Meaning explains an outcome for a legend.
+func Meaning(outcome results.Outcome) string {
+	return map[results.Outcome]string{
+		results.Pass:        "the claim holds",
+		results.Fail:        "the claim does not hold",
+		results.Crash:       "the process died in a call, or in exit",
+		results.Hang:        "a call never returned",
+		results.Missing:     "the release lacks a function that the case needs",
+		results.Flaky:       "repeats disagree",
+		results.Unsupported: "unsupported: the release does not accept the GPU",
+		results.Skip:        "the device lacks what the case needs",
+		results.Error:       "the rig failed, which says nothing about ROCm",
+	}[outcome]
+}
+
+// Releases lists the wanted ones of all releases, with three or more neighbours as "5.2.3 to 6.4.3".
+func Releases(all []string, wanted func(string) bool) string {
+	var parts []string
+	for start := 0; start < len(all); start++ {
+		end := start
+		for end < len(all) && wanted(all[end]) {
+			end++
+		}
+		if end-start > 2 {
+			parts = append(parts, all[start]+" to "+all[end-1])
+		} else {
+			parts = append(parts, all[start:end]...)
+		}
+		start = end
+	}
+	return strings.Join(parts, ", ")
+}

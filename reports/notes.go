@@ -1,0 +1,147 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hipmatrix/hipmatrix/reports/internal/view"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// note is something said about several results.
+type note struct {
+	text  string
+	cells []results.Cell
+}
+
+// notesOf groups results by what say returns for them, leaving out those for which that is empty.
+func notesOf(of []results.Result, say func(*results.Result) string) []note {
+	var notes []note
+	index := map[string]int{}
+	for i := range of {
+		text := say(&of[i])
+		if text == "" {
+			continue
+		}
+		if _, known := index[text]; !known {
+			index[text] = len(notes)
+			notes = append(notes, note{text: text})
+		}
+		notes[index[text]].cells = append(notes[index[text]].cells, of[i].Cell)
+	}
+	slices.SortStableFunc(notes, func(a, b note) int { return results.CompareReleases(a.cells[0].ROCm, b.cells[0].ROCm) })
+	return notes
+}
+
+// notes says what the marks of a case cannot: the call of a crash or hang, and in a detailed table every reason.
+func (t *table) notes(id string) []string {
+	of := t.matrix.Of(id)
+	notes := notesOf(of, func(r *results.Result) string {
+		switch {
+		case r.Outcome == results.Pass:
+		case t.detailed():
+			return view.Explain(r.Finding)
+		case r.Outcome == results.Crash || r.Outcome == results.Hang:
+			return view.Line(r.Summary())
+		}
+		return ""
+	})
+	var texts []string
+	for _, n := range notes {
+		if t.detailed() {
+			texts = append(texts, t.where(n.cells)+": "+n.text)
+		} else {
+			texts = append(texts, t.releasesOf(n.cells)+": "+n.text)
+		}
+	}
+	return texts
+}
+
+// rigErrors gives each distinct failure of the rig once.
+func (t *table) rigErrors() []string {
+	var texts []string
+	for _, n := range notesOf(t.matrix.Results, func(r *results.Result) string {
+		if r.Outcome != results.Error || t.detailed() {
+			return ""
+		}
+		return view.Explain(r.Finding)
+	}) {
+		texts = append(texts, fmt.Sprintf("%s, %s: %s", t.where(n.cells), view.Count(len(n.cells), "result"), n.text))
+	}
+	return texts
+}
+
+// where names cells in few words: "5.2.3, 5.7.1 on virtual:gfx90a; 7.2.4".
+// The GPUs are left out where they are all that were measured.
+func (t *table) where(cells []results.Cell) string {
+	wanted := map[results.Cell]bool{}
+	for _, cell := range cells {
+		wanted[cell] = true
+	}
+	var order []string
+	byGPUs := map[string][]results.Cell{}
+	for _, release := range t.releases {
+		named, all := line{}, true
+		for _, row := range t.rows {
+			if wanted[row.At(release)] {
+				named.rows = append(named.rows, row)
+			} else if t.tallies[row.At(release)] != nil {
+				all = false
+			}
+		}
+		if len(named.rows) == 0 {
+			continue
+		}
+		gpus := " on " + named.label()
+		if all {
+			gpus = ""
+		}
+		if byGPUs[gpus] == nil {
+			order = append(order, gpus)
+		}
+		byGPUs[gpus] = append(byGPUs[gpus], named.rows[0].At(release))
+	}
+	for i, gpus := range order {
+		order[i] = t.releasesOf(byGPUs[gpus]) + gpus
+	}
+	return strings.Join(order, "; ")
+}
+
+func (t *table) releasesOf(cells []results.Cell) string {
+	if t.releases[0] == "" {
+		return "CUDA"
+	}
+	return view.Releases(t.releases, func(release string) bool {
+		return slices.ContainsFunc(cells, func(c results.Cell) bool { return c.ROCm == release })
+	})
+}
+
+// legend explains the marks that the tables use, and no others.
+func legend(tables []*table) [][2]string {
+	used := map[string]bool{}
+	for _, t := range tables {
+		for _, definition := range t.matrix.Cases {
+			for _, l := range t.rowLines(definition.ID) {
+				for _, m := range l.marks {
+					used[mark{outcome: m.outcome}.String()] = true
+					used["?"] = used["?"] || m.provisional
+					used["*"] = used["*"] || m.stale
+				}
+				used["virtual"] = used["virtual"] || l.rows[0].Key.Device == results.Virtual
+				used["+name"] = used["+name"] || l.rows[0].Key.Profiled()
+			}
+		}
+	}
+	var entries [][2]string
+	for _, outcome := range results.Outcomes() {
+		entries = append(entries, [2]string{mark{outcome: outcome}.String(), view.Meaning(outcome)})
+	}
+	entries = append(entries,
+		[2]string{"-", "not run"},
+		[2]string{"?", "provisional: needs hardware to confirm"},
+		[2]string{"*", "stale: the case has changed, a later attempt gave no evidence, or it is over 30 days old"},
+		[2]string{"virtual", "the real HIP runtime on a GPU made of host memory: no evidence about drivers or silicon"},
+		[2]string{"+name", "a fault profile: a stated what-if about the driver, not a measurement of one"})
+	return slices.DeleteFunc(entries, func(entry [2]string) bool { return !used[entry[0]] })
+}

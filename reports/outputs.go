@@ -1,0 +1,41 @@
+package reports
+
+import (
+	"io"
+	"strings"
+
+	"github.com/hipmatrix/hipmatrix/reports/internal/view"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// WriteOutputs prints what each case wrote and why it ended as it did, once
+// for all the cells that agree. It leaves out results that have neither.
+func WriteOutputs(w io.Writer, m *results.Matrix) error {
+	out := newTerminal(w)
+	for _, t := range tablesOf(m) {
+		for _, definition := range t.matrix.Cases {
+			for _, n := range notesOf(t.matrix.Of(definition.ID), outputOf) {
+				heading := t.where(n.cells) + " (" + strings.ToLower(t.title) + ")"
+				if len(t.matrix.Cases) > 1 {
+					heading = view.Line(definition.ID) + " in " + heading
+				}
+				explanation, output, _ := strings.Cut(n.text, "\n")
+				out.paragraph("", bold, heading+": "+explanation)
+				for text := range strings.Lines(output) {
+					out.line("  | " + strings.TrimSuffix(text, "\n"))
+				}
+				out.line("")
+			}
+		}
+	}
+	return out.Flush()
+}
+
+// outputOf gives a line of explanation, then the output.
+func outputOf(r *results.Result) string {
+	output := strings.TrimRight(view.Block(r.Output), " \t\n")
+	if output == "" && (r.Reason == "" || r.Outcome == results.Unsupported) {
+		return ""
+	}
+	return view.Explain(r.Finding) + "\n" + output
+}
