@@ -43,15 +43,27 @@ func (f *Fold) Add(journal *Journal) {
 		}
 	}
 	for _, record := range journal.Cells {
-		state := CellState{record.Cell, record.Identity, record.Inventory, journal.Run, journal.Host, journal.Started}
-		if before, known := f.cells[record.Cell]; known && record.HIPVersion == 0 {
-			state.Identity, state.Inventory = before.Identity, before.Inventory // the runtime never started
-		}
-		f.cells[record.Cell] = state
+		f.addCell(journal.Header, record)
 	}
 	for _, result := range journal.Results {
 		f.addResult(result)
 	}
+}
+
+func (f *Fold) addCell(header Header, record CellRecord) {
+	state := CellState{Cell: record.Cell, Identity: record.Identity, Inventory: record.Inventory, Run: header.Run, Host: header.Host, Time: header.Started}
+	before, known := f.cells[record.Cell]
+	if known && record.HIPVersion == 0 {
+		state.Identity, state.Inventory = before.Identity, before.Inventory // the runtime never started
+	}
+	if known && before.Run == state.Run {
+		for _, host := range slices.Concat(before.AlsoOn, []string{before.Host}) {
+			if host != state.Host {
+				state.AlsoOn = append(state.AlsoOn, host)
+			}
+		}
+	}
+	f.cells[record.Cell] = state
 }
 
 func (f *Fold) addRun(journal *Journal) {

@@ -1,12 +1,8 @@
 package results
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"time"
 )
@@ -16,6 +12,12 @@ const Format = 1
 
 // MaxLine is the size in bytes of the longest journal line that is read.
 const MaxLine = 4 << 20
+
+// Limits on a journal that is merged.
+const (
+	maxJournal = 256 << 20 // bytes
+	maxRecords = 1_000_000
+)
 
 // Header opens a journal.
 type Header struct {
@@ -73,6 +75,8 @@ type Record struct {
 	Launch *Launch     `json:"launch,omitempty"`
 	Entry  *Entry      `json:"result,omitempty"`
 	End    *End        `json:"end,omitempty"`
+	// Exported marks a copy from which names and secrets were removed. A merge prefers the original.
+	Exported bool `json:"exported,omitempty"`
 }
 
 // Journal is a journal read whole.
@@ -92,63 +96,6 @@ var idPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 func CheckID(id string) error {
 	if !idPattern.MatchString(id) {
 		return fmt.Errorf("%.120q cannot name a run: use up to 100 letters, digits, '.', '_' and '-'", id)
-	}
-	return nil
-}
-
-// ErrEmptyJournal is the error for a journal whose writer died before its first line was complete.
-var ErrEmptyJournal = errors.New("the journal is empty")
-
-// ScanJournal calls visit for each record, the header first, and returns
-// visit's first error. A torn last line, as a crash leaves it, is passed over.
-// Errors name the place as name:line.
-func ScanJournal(name string, r io.Reader, visit func(Record) error) error {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, 64<<10), MaxLine)
-	terminated := false
-	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		terminated = bytes.IndexByte(data, '\n') >= 0
-		return bufio.ScanLines(data, atEOF)
-	})
-	number, records := 0, 0
-	var torn error
-	for lines.Scan() {
-		number++
-		line := bytes.Trim(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")), " \t\r\x00")
-		if len(line) == 0 {
-			continue
-		}
-		if torn != nil {
-			return torn
-		}
-		var record Record
-		err := json.Unmarshal(line, &record)
-		if record.Format > Format {
-			return fmt.Errorf("%s:%d: the journal has format %d and this hipmatrix reads up to %d: upgrade hipmatrix", name, number, record.Format, Format)
-		}
-		if err != nil {
-			torn = fmt.Errorf("%s:%d: not a journal record: %w", name, number, err)
-			// Only a line cut short is torn, and only if nothing follows it.
-			if line[0] == '{' && !json.Valid(line) && (records > 0 || !terminated) {
-				continue
-			}
-			return torn
-		}
-		if err = record.check(records == 0); err == nil {
-			err = visit(record)
-		}
-		if err != nil {
-			return fmt.Errorf("%s:%d: %w", name, number, err)
-		}
-		records++
-	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf("%s:%d: the line is longer than %d MiB", name, number+1, MaxLine>>20)
-	case err != nil:
-		return fmt.Errorf("%s: %w", name, err)
-	case records == 0:
-		return fmt.Errorf("%s: %w", name, ErrEmptyJournal)
 	}
 	return nil
 }
@@ -187,40 +134,3 @@ func (c Cell) check() error {
 	return nil
 }
 
-// ReadJournal reads and checks a whole journal.
-func ReadJournal(name string, r io.Reader) (*Journal, error) {
-	journal := &Journal{}
-	cells := map[int]*CellRecord{}
-	hashes := map[string]string{}
-	err := ScanJournal(name, r, func(record Record) error {
-		switch {
-		case record.Header != nil:
-			journal.Header = *record.Header
-		case record.Case != nil:
-			journal.Cases = append(journal.Cases, *record.Case)
-			hashes[record.Case.ID] = record.Case.Hash
-		case record.Cell != nil:
-			journal.Cells = append(journal.Cells, *record.Cell)
-			cells[record.Cell.N] = record.Cell
-		case record.Launch != nil:
-			journal.Launches = append(journal.Launches, *record.Launch)
-		case record.Entry != nil:
-			cell := cells[record.Entry.Cell]
-			hash, defined := hashes[record.Entry.Case]
-			if cell == nil || !defined {
-				return fmt.Errorf("a result for case %.80q in cell %d, which the journal has not introduced", record.Entry.Case, record.Entry.Cell)
-			}
-			journal.Results = append(journal.Results, Result{
-				Case: record.Entry.Case, Cell: cell.Cell, Identity: cell.Identity, Finding: record.Entry.Finding,
-				Run: journal.Run, CaseHash: hash,
-			})
-		case record.End != nil:
-			journal.End = record.End
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return journal, nil
-}

@@ -24,6 +24,8 @@ type CellState struct {
 	Run  string    `json:"run"`  // the last run that tried the cell
 	Host string    `json:"host"` // where it did
 	Time time.Time `json:"time"` // when its journal started
+	// AlsoOn lists the other hosts that tried the cell in that run.
+	AlsoOn []string `json:"also_on,omitempty"`
 }
 
 // Change is a case that gave another kind of result in a cell than it did the

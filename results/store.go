@@ -29,7 +29,7 @@ func (s Store) Path(id string) string { return filepath.Join(s.Dir, journalFolde
 
 // Headers returns the header of every journal, oldest first.
 func (s Store) Headers() ([]Header, error) {
-	entries, err := os.ReadDir(filepath.Join(s.Dir, journalFolder))
+	entries, err := journalEntries(filepath.Join(s.Dir, journalFolder))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w in %s: measure with `hipmatrix run`, or name another with --store", ErrNoStore, s.Dir)
 	}
@@ -38,10 +38,7 @@ func (s Store) Headers() ([]Header, error) {
 	}
 	var headers []Header
 	for _, entry := range entries {
-		id, isJournal := strings.CutSuffix(entry.Name(), journalSuffix)
-		if !isJournal || entry.IsDir() || strings.HasPrefix(id, ".") {
-			continue
-		}
+		id := strings.TrimSuffix(entry.Name(), journalSuffix)
 		header, err := readHeader(s.Path(id))
 		if errors.Is(err, ErrEmptyJournal) {
 			continue
@@ -56,6 +53,14 @@ func (s Store) Headers() ([]Header, error) {
 	}
 	slices.SortFunc(headers, func(a, b Header) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID)) })
 	return headers, nil
+}
+
+// journalEntries lists the files in dir that are named like journals.
+func journalEntries(dir string) ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(dir)
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+		return entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || !strings.HasSuffix(entry.Name(), journalSuffix)
+	}), err
 }
 
 func readHeader(path string) (Header, error) {

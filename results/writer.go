@@ -44,13 +44,18 @@ func (s Store) Create(header Header) (*Writer, error) {
 	if err := errors.Join(w.Append(Record{Format: Format, Header: &header}), w.Sync()); err != nil {
 		return nil, errors.Join(err, file.Close(), os.Remove(path))
 	}
-	for _, dir := range []string{filepath.Dir(path), s.Dir} {
+	s.syncFolders()
+	return w, nil
+}
+
+// syncFolders makes the names of new journals survive the death of the machine.
+func (s Store) syncFolders() {
+	for _, dir := range []string{filepath.Join(s.Dir, journalFolder), s.Dir} {
 		if folder, err := os.Open(dir); err == nil {
 			_ = folder.Sync() // not every file system can sync a folder
 			folder.Close()
 		}
 	}
-	return w, nil
 }
 
 // Append writes one record. After a failed write, every later one fails too.

@@ -1,0 +1,151 @@
+package results
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// ErrEmptyJournal is the error for a journal whose writer died before its first line was complete.
+var ErrEmptyJournal = errors.New("the journal is empty")
+
+// ScanJournal calls visit for each record, the header first, and returns
+// visit's first error. A torn last line, as a crash leaves it, is passed over.
+// Errors name the place as name:line.
+func ScanJournal(name string, r io.Reader, visit func(Record) error) error {
+	return scanLines(name, r, func(record Record, _ []byte) error { return visit(record) })
+}
+
+// scanLines is ScanJournal with each record's text, which is valid only during the call.
+func scanLines(name string, r io.Reader, visit func(Record, []byte) error) error {
+	lines := bufio.NewScanner(r)
+	lines.Buffer(make([]byte, 16<<10), MaxLine)
+	number, records := 0, 0
+	var torn error
+	for lines.Scan() {
+		number++
+		line := bytes.Trim(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")), " \t\r\x00")
+		if len(line) == 0 {
+			continue
+		}
+		if torn != nil {
+			return torn // only the last line may be cut short
+		}
+		var record Record
+		err := json.Unmarshal(line, &record)
+		if record.Format > Format {
+			return fmt.Errorf("%s:%d: the journal has format %d and this hipmatrix reads up to %d: upgrade hipmatrix", name, number, record.Format, Format)
+		}
+		if err != nil {
+			torn = fmt.Errorf("%s:%d: %w", name, number, explainLine(line, err))
+			if isTorn(line, records == 0) {
+				continue
+			}
+			return torn
+		}
+		if err = record.check(records == 0); err == nil {
+			err = visit(record, line)
+		}
+		if err != nil {
+			return fmt.Errorf("%s:%d: %w", name, number, err)
+		}
+		records++
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return fmt.Errorf("%s:%d: the line is longer than %d MiB", name, number+1, MaxLine>>20)
+	case err != nil:
+		return fmt.Errorf("%s: %w", name, err)
+	case records == 0:
+		return fmt.Errorf("%s: %w", name, ErrEmptyJournal)
+	}
+	return nil
+}
+
+// isTorn reports whether line is the beginning of a record and nothing else.
+// Any other damage may hide results, and must not pass in silence.
+func isTorn(line []byte, first bool) bool {
+	start := []byte("{")
+	if first {
+		start = []byte(`{"format":`)
+	}
+	shared := min(len(start), len(line))
+	var value json.RawMessage
+	return bytes.Equal(line[:shared], start[:shared]) && errors.Is(json.NewDecoder(bytes.NewReader(line)).Decode(&value), io.ErrUnexpectedEOF)
+}
+
+// explainLine says why line, which failed to decode with err, is no record.
+func explainLine(line []byte, err error) error {
+	wrongType, _ := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case bytes.HasPrefix(line, []byte{0xff, 0xfe}), bytes.HasPrefix(line, []byte{0xfe, 0xff}):
+		return errors.New("the file is UTF-16, and a journal is UTF-8: convert it, or copy the original as it is")
+	case bytes.Contains(line, []byte("}\r{")):
+		return errors.New("the lines end in CR alone, and a journal's end in LF or CRLF")
+	case string(line) == "{", line[0] == '[':
+		return errors.New("not a journal record: a journal has one whole JSON object on each line")
+	case wrongType != nil && wrongType.Field != "":
+		return fmt.Errorf("not a journal record: %s cannot be a JSON %s", wrongType.Field, wrongType.Value)
+	}
+	return fmt.Errorf("not a journal record: %w", err)
+}
+
+// ReadJournal reads and checks a whole journal.
+func ReadJournal(name string, r io.Reader) (*Journal, error) {
+	journal := &Journal{}
+	var introduced introductions
+	err := ScanJournal(name, r, func(record Record) error {
+		if err := introduced.add(record); err != nil {
+			return err
+		}
+		switch {
+		case record.Header != nil:
+			journal.Header = *record.Header
+		case record.Case != nil:
+			journal.Cases = append(journal.Cases, *record.Case)
+		case record.Cell != nil:
+			journal.Cells = append(journal.Cells, *record.Cell)
+		case record.Launch != nil:
+			journal.Launches = append(journal.Launches, *record.Launch)
+		case record.Entry != nil:
+			cell := introduced.cells[record.Entry.Cell]
+			journal.Results = append(journal.Results, Result{
+				Case: record.Entry.Case, Cell: cell.Cell, Identity: cell.Identity, Finding: record.Entry.Finding,
+				Run: journal.Run, CaseHash: introduced.hashes[record.Entry.Case],
+			})
+		case record.End != nil:
+			journal.End = record.End
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return journal, nil
+}
+
+// introductions are the cells and cases that a journal has defined so far.
+type introductions struct {
+	cells  map[int]*CellRecord
+	hashes map[string]string // by case
+}
+
+// add notes what record introduces, and checks that a result refers to nothing else.
+func (in *introductions) add(record Record) error {
+	switch {
+	case record.Header != nil:
+		*in = introductions{map[int]*CellRecord{}, map[string]string{}}
+	case record.Case != nil:
+		in.hashes[record.Case.ID] = record.Case.Hash
+	case record.Cell != nil:
+		in.cells[record.Cell.N] = record.Cell
+	case record.Entry != nil:
+		if _, defined := in.hashes[record.Entry.Case]; !defined || in.cells[record.Entry.Cell] == nil {
+			return fmt.Errorf("a result for case %.80q in cell %d, which the journal has not introduced", record.Entry.Case, record.Entry.Cell)
+		}
+	}
+	return nil
+}
