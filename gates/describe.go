@@ -1,0 +1,254 @@
+package gates
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// Summary says in one sentence where the gate is true, or why no version condition is sound and what to do.
+func (g Gate) Summary() string {
+	if g.Sound {
+		var stretches []string
+		for _, in := range g.Intervals {
+			switch {
+			case in.Onward:
+				stretches = append(stretches, "from ROCm "+in.From.ROCm+" on")
+			case in.From.ROCm == in.To.ROCm:
+				stretches = append(stretches, "on ROCm "+in.From.ROCm)
+			default:
+				stretches = append(stretches, "from ROCm "+in.From.ROCm+" to "+in.To.ROCm)
+			}
+		}
+		if g.Provisional {
+			return "Holds " + list(stretches) + " (provisional: needs hardware to confirm)."
+		}
+		return "Holds " + list(stretches) + "."
+	}
+	remedy := "avoid the behaviour"
+	if len(g.Workarounds) > 0 {
+		remedy = "use the tested workaround"
+	}
+	switch mixed := g.with(Mixed); {
+	case len(mixed) > 0:
+		if g.survivable() && len(g.Workarounds) > 0 {
+			remedy += " or check at run time"
+		} else if g.survivable() {
+			remedy = "check at run time"
+		}
+		return fmt.Sprintf("No version condition is sound: on ROCm %s the result depends on the %s, so %s, or narrow the question with --gpu.",
+			list(mixed), g.splitBy(), remedy)
+	case len(g.with(Holds)) > 0:
+		return "No version condition is sound: the HIP version cannot tell ROCm " + list(g.with(Holds)) + " from a failing release, so " + remedy + "."
+	case len(g.with(Unknown)) == 0 && len(g.Evidence) > 0:
+		return "No version condition is sound: it holds on no measured release, so " + remedy + "."
+	default:
+		return "No version condition is sound: no release has a current pass, so measure with `" + g.rerun() + "`."
+	}
+}
+
+func (g Gate) splitBy() string {
+	switch arch, driver := slices.Contains(g.Follows, "arch"), slices.Contains(g.Follows, "driver"); {
+	case arch && driver && len(g.Confounded) > 0:
+		return "arch or the driver"
+	case arch && driver:
+		return "arch and the driver"
+	case arch:
+		return "arch"
+	default:
+		return "driver"
+	}
+}
+
+// survivable reports whether a program can try the behaviour on the mixed releases and trust the answer.
+func (g Gate) survivable() bool {
+	for _, release := range g.with(Mixed) {
+		for _, s := range g.subjects {
+			if r := s.rulings[release]; r != nil && slices.ContainsFunc(r.failures, func(f *results.Result) bool { return f.Outcome != results.Fail }) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// rerun returns the command that measures the gate's cases again.
+func (g Gate) rerun() string {
+	command := "hipmatrix run"
+	for _, s := range g.subjects {
+		if !s.symbol {
+			command += " --case " + shellWords(s.ID)
+		}
+	}
+	return command
+}
+
+// detail says what stands behind a verdict other than Holds.
+func (g Gate) detail(evidence Evidence, deciding []subject) string {
+	if evidence.Verdict == Holds {
+		return ""
+	}
+	var parts []string
+	for _, s := range deciding {
+		text := "no current result in the default environment"
+		if r := s.rulings[evidence.ROCm]; evidence.Verdict != Unknown {
+			text = list(distinct(r.failures, outcome))
+			if evidence.Verdict == Mixed {
+				text += " on " + list(distinct(r.failures, gpu)) + ", pass on " + list(distinct(r.passes, gpu))
+			}
+		}
+		if len(g.subjects) > 1 {
+			text = s.ID + ": " + text
+		}
+		parts = append(parts, text)
+	}
+	return strings.Join(parts, "; ")
+}
+
+// workarounds offers what was seen to pass in the very cells where a subject fails.
+func (g Gate) workarounds(m *results.Matrix) []string {
+	offers := []string{}
+	for _, s := range g.subjects {
+		var cured, uncured, cures []*results.Result
+		around := m.Of(s.Workaround)
+		for _, release := range s.releases() {
+			r := s.rulings[release]
+			for _, failure := range r.failures {
+				i, found := slices.BinarySearchFunc(around, failure.Cell, func(r results.Result, cell results.Cell) int { return r.Cell.Compare(cell) })
+				if found && around[i].Outcome == results.Pass && !around[i].Outdated {
+					cured = append(cured, failure)
+				} else {
+					uncured = append(uncured, failure)
+				}
+			}
+			if slices.ContainsFunc(r.failures, func(f *results.Result) bool { return f.Variant == "" }) {
+				cures = append(cures, r.cures...)
+			}
+		}
+		if definition, _ := m.Case(s.Workaround); len(cured) > 0 {
+			offer := fmt.Sprintf("%s (%s) passes where %s fails", definition.ID, strings.TrimSuffix(definition.Claim, "."), s.ID)
+			if len(uncured) > 0 {
+				offer += ", but was not seen to on " + list(distinct(uncured, place))
+			}
+			offers = append(offers, offer+".")
+		}
+		if len(cures) > 0 {
+			offers = append(offers, fmt.Sprintf("%s passes on %s.", s.ID, list(distinct(cures, func(r *results.Result) string {
+				return strings.TrimSpace(place(r) + " " + strings.Join(r.Environment, " "))
+			}))))
+		}
+	}
+	return offers
+}
+
+func (g Gate) notes() []string {
+	notes := []string{}
+	for _, group := range g.Confounded {
+		notes = append(notes, "The data cannot tell "+list(group)+" apart: they changed together between a pass and a failure.")
+	}
+	notes = append(notes, g.shadows(exactly, "The HIP version")...)
+	for _, s := range g.subjects {
+		notes = append(notes, s.notes()...)
+	}
+	return notes
+}
+
+// shadows names the passing releases that a version number cannot tell from failing ones.
+func (g Gate) shadows(blur resolution, number string) []string {
+	var notes []string
+	for _, pass := range g.line.passes {
+		if failing, blocked := g.line.blocker(pass.HIP, pass.HIP, blur); blocked {
+			notes = append(notes, fmt.Sprintf("%s cannot tell ROCm %s, which passes, from %s, which does not: the condition is false on both.", number, pass.ROCm, failing))
+		}
+	}
+	return slices.Compact(notes)
+}
+
+func (s subject) notes() []string {
+	var notes, outdated []string
+	for _, release := range s.releases() {
+		r := s.rulings[release]
+		var losers, winners []*results.Result
+		for i, lost := range r.overruled {
+			losers, winners = append(losers, lost.loser), append(winners, lost.winner)
+			// Overruled failures come first, then overruled passes: one note for each kind.
+			if i+1 == len(r.overruled) || (r.overruled[i+1].loser.Outcome == results.Pass) != (lost.loser.Outcome == results.Pass) {
+				notes = append(notes, fmt.Sprintf("Results disagree for %s on %s: %s counts, and not %s.",
+					s.ID, release, list(distinct(winners, witness)), list(distinct(losers, witness))))
+				losers, winners = nil, nil
+			}
+		}
+		if r.outdatedPass || slices.ContainsFunc(r.failures, func(f *results.Result) bool { return f.Outdated }) {
+			outdated = append(outdated, release)
+		}
+	}
+	if len(outdated) > 0 {
+		notes = append(notes, fmt.Sprintf("%s has changed since some results on %s: their failures still count, their passes do not. Run it again.", s.ID, list(outdated)))
+	}
+	if len(s.setAside) > 0 {
+		notes = append(notes, fmt.Sprintf("Not counted: %s does not pass on %s.", s.ID, list(distinct(s.setAside, place))))
+	}
+	return notes
+}
+
+func outcome(r *results.Result) string {
+	if r.Variant != "" {
+		return r.Summary() + " under variant " + r.Variant
+	}
+	return r.Summary()
+}
+
+func gpu(r *results.Result) string {
+	if r.Device == results.Physical {
+		return r.GPU + " with " + r.Driver
+	}
+	return r.GPU
+}
+
+func place(r *results.Result) string { return r.Cell.String() }
+
+func witness(r *results.Result) string {
+	if r.GPU == "" {
+		return fmt.Sprintf("%s (%s build)", outcome(r), r.Build)
+	}
+	return fmt.Sprintf("%s (%s build, %s)", outcome(r), r.Build, gpu(r))
+}
+
+// distinct describes results without repeats, and at most a handful of them.
+func distinct(all []*results.Result, describe func(*results.Result) string) []string {
+	const most = 6
+	var texts []string
+	for _, result := range all {
+		if text := describe(result); !slices.Contains(texts, text) {
+			if len(texts) == most {
+				return append(texts, "more")
+			}
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+// list joins words as "a, b and c".
+func list(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
+}
+
+var plainWord = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_./:+-]*$`)
+
+// shellWords joins words so that a POSIX shell reads them back unchanged.
+func shellWords(words ...string) string {
+	quoted := slices.Clone(words)
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}

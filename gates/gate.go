@@ -1,0 +1,196 @@
+package gates
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// Question asks where some cases all pass.
+type Question struct {
+	// Cases holds case ids, and functions as "symbol:NAME".
+	Cases []string
+	// Profiles makes virtual GPUs under a profile count. Set it if they were selected explicitly.
+	Profiles bool
+	// IgnoreVariants leaves out cells with a variant, whose failures otherwise count.
+	IgnoreVariants bool
+	// Releases, if any, are the X.Y.Z releases on which the gate may open. Failures on others still close it.
+	Releases []string
+}
+
+// Verdict is what the evidence says of one release.
+type Verdict string
+
+// The verdicts.
+const (
+	Holds   Verdict = "holds"   // every case passes
+	Broken  Verdict = "broken"  // some case does not
+	Mixed   Verdict = "mixed"   // that depends on the arch or the driver
+	Unknown Verdict = "unknown" // no case fails, and some case has no evidence
+)
+
+// Evidence is what was measured on one release.
+type Evidence struct {
+	ROCm    string  `json:"rocm"`
+	Verdict Verdict `json:"verdict"`
+	// Detail names the failure, or the cases that lack evidence.
+	Detail string `json:"detail,omitempty"`
+	// Virtual says that no physical GPU backs the verdict, and Provisional that one is needed to confirm it.
+	Virtual     bool `json:"virtual"`
+	Provisional bool `json:"provisional"`
+}
+
+// Interval is a stretch of HIP versions on which a gate is true. Both ends are measured passes.
+type Interval struct {
+	From Version `json:"from"`
+	To   Version `json:"to"`
+	// Onward extends the interval past To, since nothing newer was seen to fail.
+	Onward bool `json:"onward"`
+}
+
+// Gate is the answer to a [Question].
+type Gate struct {
+	Cases []string `json:"cases"`
+	// Sound says that a condition on the HIP version separates the passes from the failures.
+	Sound bool `json:"sound"`
+	// Follows lists what the difference follows, out of "rocm", "arch" and "driver". It is never nil.
+	Follows []string `json:"follows"`
+	// Confounded lists the groups of those that the data cannot tell apart.
+	Confounded [][]string `json:"confounded,omitempty"`
+	// Virtual and Provisional are set if they are for any of Evidence.
+	Virtual     bool       `json:"virtual"`
+	Provisional bool       `json:"provisional"`
+	Evidence    []Evidence `json:"evidence"` // oldest first
+	// Intervals is empty unless the gate is sound.
+	Intervals []Interval `json:"intervals"`
+	// Assumed lists the known releases on which the gate is true without a measured pass.
+	Assumed []string `json:"assumed"`
+	// Open lists the known releases without evidence between a pass and a failure. The gate is false on them.
+	Open []string `json:"open"`
+	// Settle is the command that would measure the open releases.
+	Settle string `json:"settle,omitempty"`
+	// Workarounds are the tested ways around the failures, and Notes what else a reader should know, a sentence each.
+	Workarounds []string `json:"workarounds"`
+	Notes       []string `json:"notes"`
+
+	subjects []subject
+	versions []Version
+	line     numberLine
+}
+
+// Derive answers a question from a matrix. Narrow the matrix with
+// [results.Matrix.Filter] to ask about some GPUs only. It fails only if the
+// matrix does not know a case or function; a gate may still be unsound.
+func Derive(m *results.Matrix, q Question) (Gate, error) {
+	if len(q.Cases) == 0 {
+		return Gate{}, errors.New("a gate needs a case")
+	}
+	g := Gate{versions: Versions(m), Evidence: []Evidence{}, Intervals: []Interval{}, Assumed: []string{}, Open: []string{}}
+	measured := map[string]bool{}
+	for _, name := range q.Cases {
+		if slices.Contains(g.Cases, name) {
+			continue
+		}
+		s, err := weighSubject(m, name, q)
+		if err != nil {
+			return Gate{}, err
+		}
+		g.Cases, g.subjects = append(g.Cases, name), append(g.subjects, s)
+		for release := range s.rulings {
+			measured[release] = true
+		}
+	}
+	for _, release := range slices.SortedFunc(maps.Keys(measured), results.CompareReleases) {
+		evidence := g.weigh(release)
+		asked := len(q.Releases) == 0 || slices.Contains(q.Releases, release)
+		switch {
+		case !asked && evidence.Verdict == Mixed:
+			evidence.Verdict = Broken
+		case !asked && evidence.Verdict != Broken:
+			continue
+		}
+		g.Evidence = append(g.Evidence, evidence)
+		g.Virtual, g.Provisional = g.Virtual || evidence.Virtual, g.Provisional || evidence.Provisional
+	}
+	g.Follows, g.Confounded = follows(g.subjects)
+	g.line = g.plot(m)
+	if intervals := g.line.intervals(exactly); len(intervals) > 0 && len(g.with(Mixed)) == 0 {
+		g.Sound, g.Intervals = true, intervals
+		g.listUntested()
+	}
+	g.Workarounds, g.Notes = g.workarounds(m), g.notes()
+	return g, nil
+}
+
+// weigh joins the subjects' rulings on one release. The worst verdict decides.
+func (g Gate) weigh(release string) Evidence {
+	evidence := Evidence{ROCm: release}
+	var deciding []subject
+	for _, evidence.Verdict = range []Verdict{Broken, Mixed, Unknown, Holds} {
+		for _, s := range g.subjects {
+			if s.rulings[release].verdict() == evidence.Verdict {
+				deciding = append(deciding, s)
+			}
+		}
+		if len(deciding) > 0 {
+			break
+		}
+	}
+	evidence.Detail = g.detail(evidence, deciding)
+	if evidence.Verdict == Unknown {
+		return evidence
+	}
+	for _, s := range deciding {
+		for _, agreeing := range [][]*results.Result{s.rulings[release].passes, s.rulings[release].failures} {
+			virtual, provisional := footing(agreeing)
+			evidence.Virtual, evidence.Provisional = evidence.Virtual || virtual, evidence.Provisional || provisional
+		}
+	}
+	return evidence
+}
+
+// with returns the releases that have one of the verdicts.
+func (g Gate) with(verdicts ...Verdict) []string {
+	var releases []string
+	for _, evidence := range g.Evidence {
+		if slices.Contains(verdicts, evidence.Verdict) {
+			releases = append(releases, evidence.ROCm)
+		}
+	}
+	return releases
+}
+
+// Admits reports whether the gate is true on a release, whichever build number it turns out to have.
+func (g Gate) Admits(v Version) bool {
+	least, greatest := v.Range()
+	return slices.ContainsFunc(g.Intervals, func(in Interval) bool {
+		return in.From.HIP <= least && (in.Onward || greatest <= in.To.HIP)
+	})
+}
+
+// listUntested fills in Assumed, Open and Settle.
+func (g *Gate) listUntested() {
+	decided := g.with(Holds, Broken, Mixed)
+	before := -1 // the index in decided of the newest release so far
+	for _, version := range g.versions {
+		for before+1 < len(decided) && results.CompareReleases(decided[before+1], version.ROCm) <= 0 {
+			before++
+		}
+		switch {
+		case before >= 0 && decided[before] == version.ROCm:
+		case g.Admits(version):
+			g.Assumed = append(g.Assumed, version.ROCm)
+		case before >= 0 && before+1 < len(decided) && (g.holdsOn(decided[before]) || g.holdsOn(decided[before+1])):
+			g.Open = append(g.Open, version.ROCm)
+		}
+	}
+	if len(g.Open) > 0 {
+		g.Settle = "hipmatrix bisect " + shellWords(g.Cases...)
+	}
+}
+
+func (g Gate) holdsOn(release string) bool {
+	return slices.ContainsFunc(g.Evidence, func(e Evidence) bool { return e.ROCm == release && e.Verdict == Holds })
+}
