@@ -42,7 +42,7 @@ func (c journalCopy) text() []byte { return append(bytes.Join(c.lines, []byte("\
 // it differs from c. Copies of one journal differ only in how far it had grown
 // and in which lines were exported, so joins commute and can be repeated.
 func (c journalCopy) join(d journalCopy) (joined journalCopy, changed bool, err error) {
-	joined = journalCopy{c.id, slices.Clone(c.lines)}
+	joined = journalCopy{d.id, slices.Clone(c.lines)}
 	for i, line := range d.lines {
 		if i >= len(c.lines) {
 			joined.lines, changed = append(joined.lines, line), true

@@ -133,4 +133,3 @@ func (c Cell) check() error {
 	}
 	return nil
 }
-

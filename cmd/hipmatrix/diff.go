@@ -1,0 +1,126 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hipmatrix/hipmatrix/internal/baseline"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+func init() { commands = append(commands, diffCommand) }
+
+func diffCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "diff [RUN [RUN]]",
+		GroupID: groupNightly,
+		Short:   "Compare two runs, or a run with a baseline",
+		Long: `Diff lists the results that differ between two runs, the older named first, and
+what else changed: release, driver, kernel, image, library or case. One RUN, by
+default the latest, is compared with the run before it on the same host.
+
+With --baseline, RUN is compared with that file. The exit status is then 1 on a
+regression, a fix or a changed kind of failure, and otherwise 3 if a host did not
+report, a cell vanished or the run is incomplete.
+
+A RUN is its id, the beginning of it, or "latest".`,
+		Example: `  hipmatrix diff                             what the latest run changed
+  hipmatrix diff 20261201 latest --gpu gfx90a
+  hipmatrix diff --baseline baseline.toml    judge a night's merged results`,
+		Args: cobra.MaximumNArgs(2),
+	}
+	store, format, selected, against := storeFlag(command), formatFlag(command), addSelectFlags(command), addBaselineFlag(command)
+	command.RunE = func(command *cobra.Command, names []string) error {
+		if err := against.load(); err != nil {
+			return err
+		}
+		runs, err := baseline.ListRuns(*store)
+		if err != nil {
+			return err
+		}
+		if len(names) == 0 {
+			names = []string{baseline.Latest}
+		}
+		ids, err := findRuns(runs, names)
+		if err != nil {
+			return err
+		}
+		var comparison *baseline.Comparison
+		if against.expected != nil {
+			comparison, err = diffBaseline(*store, ids, selected, against)
+		} else {
+			comparison, err = diffRuns(*store, runs, ids, selected)
+		}
+		if err != nil {
+			return err
+		}
+		if *format == "json" {
+			err = jsonTo(command.OutOrStdout()).Encode(comparison)
+		} else {
+			err = comparison.WriteText(command.OutOrStdout())
+		}
+		switch {
+		case err != nil || against.expected == nil:
+			return err
+		case comparison.Alarming():
+			return errFindings
+		case comparison.Incomplete():
+			return exitError{status: statusRig}
+		}
+		return nil
+	}
+	return command
+}
+
+func diffBaseline(store results.Store, ids []string, selected *selectFlags, against *baselineFlag) (*baseline.Comparison, error) {
+	if len(ids) > 1 {
+		return nil, errors.New("--baseline takes the place of the first RUN: name one at most")
+	}
+	run, err := store.Load(ids[0])
+	if err != nil {
+		return nil, err
+	}
+	part, err := selected.narrow(run)
+	if err != nil {
+		return nil, err
+	}
+	whole := len(slices.Concat(selected.sets, selected.rocm, selected.gpus, selected.cases)) == 0
+	comparison := against.expected.Judge(part, whole)
+	comparison.Before, comparison.After = against.path, ids[0]
+	return comparison, nil
+}
+
+func diffRuns(store results.Store, runs baseline.Runs, ids []string, selected *selectFlags) (*baseline.Comparison, error) {
+	if len(ids) == 1 {
+		previous, err := runs.Previous(ids[0])
+		if err != nil {
+			return nil, err
+		}
+		ids = []string{previous, ids[0]}
+	}
+	before, errBefore := store.Load(ids[0])
+	after, errAfter := store.Load(ids[1])
+	if err := cmp.Or(errBefore, errAfter); err != nil {
+		return nil, err
+	}
+	// A selection need match in only one of the runs.
+	both := &results.Matrix{Cases: slices.Concat(before.Cases, after.Cases), Cells: slices.Concat(before.Cells, after.Cells)}
+	slices.SortFunc(both.Cases, func(a, b results.Case) int { return strings.Compare(a.ID, b.ID) })
+	both, err := selected.narrow(both)
+	if err != nil {
+		return nil, err
+	}
+	keepCase := func(id string) bool { _, kept := both.Case(id); return kept }
+	cells := map[results.Cell]bool{}
+	for _, state := range both.Cells {
+		cells[state.Cell] = true
+	}
+	keepCell := func(cell results.Cell) bool { return cells[cell] }
+	comparison := baseline.Diff(before.Filter(keepCase, keepCell), after.Filter(keepCase, keepCell))
+	comparison.Before, comparison.After = ids[0], ids[1]
+	return comparison, nil
+}
