@@ -31,7 +31,11 @@ A RUN is its id, the beginning of it, or "latest".`,
 	store, selected := storeFlag(command), addSelectFlags(command)
 	out := command.Flags().String("out", "baseline.toml", "the `FILE` to write, or - for standard output")
 	command.RunE = func(command *cobra.Command, names []string) error {
-		matrix, err := loadRuns(*store, names)
+		ids, err := findRuns(*store, names)
+		if err != nil {
+			return err
+		}
+		matrix, err := store.Load(ids...)
 		if err != nil {
 			return err
 		}
@@ -73,30 +77,13 @@ func writeBaseline(path string, expected *baseline.Baseline) error {
 	})
 }
 
-// findRuns gives the ids of the runs that the user named.
-func findRuns(runs baseline.Runs, names []string) ([]string, error) {
-	var ids []string
-	for _, name := range names {
-		id, err := runs.Find(name)
-		if err != nil {
-			return nil, err
-		}
-		ids = append(ids, id)
-	}
-	return ids, nil
-}
-
-// loadRuns loads the named runs, or all if none is named.
-func loadRuns(store results.Store, names []string) (*results.Matrix, error) {
+// findRuns gives the ids of the runs that the user named, in a store that must hold some.
+func findRuns(store results.Store, names []string) ([]string, error) {
 	runs, err := baseline.ListRuns(store)
 	if err != nil {
 		return nil, err
 	}
-	ids, err := findRuns(runs, names)
-	if err != nil {
-		return nil, err
-	}
-	return store.Load(ids...)
+	return runs.Find(names...)
 }
 
 // baselineFlag is --baseline. Without the flag, its methods do nothing.

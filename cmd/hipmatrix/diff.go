@@ -45,7 +45,7 @@ A RUN is its id, the beginning of it, or "latest".`,
 		if len(names) == 0 {
 			names = []string{baseline.Latest}
 		}
-		ids, err := findRuns(runs, names)
+		ids, err := runs.Find(names...)
 		if err != nil {
 			return err
 		}

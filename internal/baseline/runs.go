@@ -34,8 +34,20 @@ func ListRuns(store results.Store) (Runs, error) {
 	return runs, err
 }
 
-// Find returns the run that name stands for: its id, the beginning of it, or Latest.
-func (r Runs) Find(name string) (string, error) {
+// Find returns the run that each name stands for: its id, the beginning of it, or Latest.
+func (r Runs) Find(names ...string) ([]string, error) {
+	var ids []string
+	for _, name := range names {
+		id, err := r.find(name)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
+}
+
+func (r Runs) find(name string) (string, error) {
 	name = strings.TrimSpace(name)
 	matches := slices.DeleteFunc(slices.Clone(r.ids), func(id string) bool { return name == "" || !strings.HasPrefix(id, name) })
 	newest := func(ids []string) string { return strings.Join(ids[max(0, len(ids)-5):], ", ") }

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/hipmatrix/hipmatrix/internal/export"
+	"github.com/hipmatrix/hipmatrix/internal/replace"
+)
+
+func init() { commands = append(commands, exportCommand) }
+
+func exportCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "export [RUN...]",
+		GroupID: groupNightly,
+		Short:   "Write the results as one archive to send, without names and secrets",
+		Long: `Export writes the store, or the named runs, as an archive for "hipmatrix merge".
+
+Hosts become pseudonyms. Outputs, kernel logs, the rig's messages and your own
+reproducers stay behind. From the rest go user and host names, addresses, private
+paths and images, the values of variables, and whatever looks like a key.
+To read what you send: tar -xzOf FILE`,
+		Example: `  hipmatrix export                   write hipmatrix-results.tar.gz
+  hipmatrix export latest --out mi210.tar.gz --redact project-x`,
+	}
+	store, flags := storeFlag(command), command.Flags()
+	var params export.Params
+	out := flags.String("out", "hipmatrix-results.tar.gz", "the `FILE` to write, or - for standard output")
+	flags.StringArrayVar(&params.Private, "redact", nil, "also remove this `WORD`; repeatable")
+	flags.BoolVar(&params.KeepHosts, "keep-hosts", false, "keep the labels given with run --host")
+	flags.BoolVar(&params.KeepLogs, "keep-logs", false, "keep outputs, kernel logs and the rig's messages, less what is recognized as private")
+	command.RunE = func(command *cobra.Command, names []string) (err error) {
+		if params.Runs, err = findRuns(*store, names); err != nil {
+			return err
+		}
+		params.Store, params.Private = *store, append(params.Private, export.LocalWords()...)
+		var report export.Report
+		write := func(w io.Writer) (err error) {
+			report, err = export.Write(w, params)
+			return err
+		}
+		switch {
+		case *out != "-":
+			err = replace.File(*out, write)
+		case term.IsTerminal(int(os.Stdout.Fd())):
+			err = errors.New("an archive is not for a terminal: redirect it, or name a file with --out")
+		default:
+			err = write(command.OutOrStdout())
+		}
+		if err != nil {
+			return err
+		}
+		command.PrintErrf("%s: journals %d, results %d\n", *out, report.Journals, report.Results)
+		for _, name := range report.Exposed {
+			command.PrintErrf("hipmatrix: %q holds a private word, and stays in the archive because results are matched by it\n", name)
+		}
+		return nil
+	}
+	return command
+}
