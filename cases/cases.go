@@ -1,0 +1,78 @@
+// Package cases is the suite: claims about the HIP runtime, each with its public
+// source and a short program that tests it. docs/cases.md says how to add one.
+package cases
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/hipmatrix/hipmatrix/cases/internal/hip"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// definition is a case as its author writes it; results.Case explains the fields.
+type definition struct {
+	id     string
+	claim  string // worded so that pass is the good outcome; the HIP functions that it names are those it is about
+	source string
+	below  bool // something below libamdhip64 decides it
+
+	workaround string
+	env        []string
+	repeats    int
+	exhausts   bool
+	cuda       string
+
+	body func(t *hip.T)
+}
+
+// definitions is a function so that a process that needs no case pays for none.
+func definitions() []definition {
+	return slices.Concat(memoryCases(), asyncCases(), pointerCases(), streamCases())
+}
+
+// All returns every case, sorted by id.
+func All() []results.Case {
+	var all []results.Case
+	for _, d := range definitions() {
+		all = append(all, d.describe())
+	}
+	slices.SortFunc(all, func(a, b results.Case) int { return cmp.Compare(a.ID, b.ID) })
+	return all
+}
+
+func (d definition) describe() results.Case {
+	program := hip.Build(d.body)
+	layer := results.LayerRuntime
+	if d.below {
+		layer = results.LayerBelow
+	}
+	words := strings.FieldsFunc(d.claim, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	functions := slices.DeleteFunc(program.Functions(), func(name string) bool { return !slices.Contains(words, name) })
+	hash := sha256.Sum256(fmt.Appendf(nil, "%s%q %d", program.Code(), d.env, d.repeats))
+	return results.Case{
+		ID: d.id, Claim: d.claim, Source: d.source, Layer: layer, Functions: functions,
+		Workaround: d.workaround, Env: d.env, Repeats: d.repeats, Exhausts: d.exhausts, CUDA: d.cuda,
+		Reproducer: d.heading() + program.Source(d.env),
+		Hash:       fmt.Sprintf("%.8x", hash),
+	}
+}
+
+// heading is the comment that opens the reproducer.
+func (d definition) heading() string {
+	text := "// " + d.id + ": " + d.claim + "\n// Source: " + d.source + `
+//
+// Build: hipcc repro.cpp
+//    or: g++ -D__HIP_PLATFORM_AMD__ -I/opt/rocm/include repro.cpp -L/opt/rocm/lib -lamdhip64 -pthread
+// Exits with 0 if the claim holds, 1 if it does not, and 77 if the set-up fails
+// or the device lacks something (hipmatrix: skip-status 77).
+`
+	if d.repeats > 1 {
+		text += fmt.Sprintf("// The outcome can vary: run it %d times.\n", d.repeats)
+	}
+	return text
+}

@@ -1,0 +1,121 @@
+package hip
+
+import "github.com/hipmatrix/hipmatrix/cases/internal/process"
+
+// StreamCreate is hipStreamCreate.
+func (t *T) StreamCreate() Stream {
+	return Stream{t.create("hipStreamCreate", "hipStream_t", "stream")}
+}
+
+// StreamCreateWithFlags is hipStreamCreateWithFlags.
+func (t *T) StreamCreateWithFlags(flags Operand) Stream {
+	return Stream{t.create("hipStreamCreateWithFlags", "hipStream_t", "stream", flags)}
+}
+
+// StreamCreateWithPriority is hipStreamCreateWithPriority.
+func (t *T) StreamCreateWithPriority(priority Int) Stream {
+	return Stream{t.create("hipStreamCreateWithPriority", "hipStream_t", "stream", Int(0), priority)}
+}
+
+// StreamDestroy is hipStreamDestroy.
+func (t *T) StreamDestroy(s Stream) { t.call("hipStreamDestroy", s) }
+
+// StreamSynchronize is hipStreamSynchronize.
+func (t *T) StreamSynchronize(s Stream) { t.call("hipStreamSynchronize", s) }
+
+// StreamQuery is hipStreamQuery.
+func (t *T) StreamQuery(s Stream) { t.call("hipStreamQuery", s) }
+
+// StreamWaitEvent is hipStreamWaitEvent.
+func (t *T) StreamWaitEvent(s Stream, e Event) { t.call("hipStreamWaitEvent", s, e, Int(0)) }
+
+// StreamGetFlags is hipStreamGetFlags.
+func (t *T) StreamGetFlags(s Stream) Value {
+	return t.query("hipStreamGetFlags", "unsigned", "flags", s).number("")
+}
+
+// StreamGetPriority is hipStreamGetPriority.
+func (t *T) StreamGetPriority(s Stream) Value {
+	return t.query("hipStreamGetPriority", "int", "priority", s).number("")
+}
+
+// StreamGetDevice is hipStreamGetDevice.
+func (t *T) StreamGetDevice(s Stream) Value {
+	device := t.variable("int", "device", field{"", Int(-1)})
+	t.call("hipStreamGetDevice", s, device)
+	return device.number("")
+}
+
+// StreamGetID is hipStreamGetId.
+func (t *T) StreamGetID(s Stream) Value {
+	return t.query("hipStreamGetId", "unsigned long long", "id", s).number("")
+}
+
+// LaunchHostFunc is hipLaunchHostFunc with a function whose calls HostCalls counts.
+func (t *T) LaunchHostFunc(s Stream) {
+	counter := Value{text: "count_call", eval: func(*machine) int64 { return process.Counter() }, show: showAddress}
+	t.call("hipLaunchHostFunc", s, counter, Null)
+}
+
+// EventCreate is hipEventCreate.
+func (t *T) EventCreate() Event { return Event{t.create("hipEventCreate", "hipEvent_t", "event")} }
+
+// EventCreateWithFlags is hipEventCreateWithFlags.
+func (t *T) EventCreateWithFlags(flags Operand) Event {
+	return Event{t.create("hipEventCreateWithFlags", "hipEvent_t", "event", flags)}
+}
+
+// EventRecord is hipEventRecord.
+func (t *T) EventRecord(e Event, s Stream) { t.call("hipEventRecord", e, s) }
+
+// EventRecordWithFlags is hipEventRecordWithFlags with the default flags.
+func (t *T) EventRecordWithFlags(e Event, s Stream) { t.call("hipEventRecordWithFlags", e, s, Int(0)) }
+
+// EventQuery is hipEventQuery.
+func (t *T) EventQuery(e Event) { t.call("hipEventQuery", e) }
+
+// EventSynchronize is hipEventSynchronize.
+func (t *T) EventSynchronize(e Event) { t.call("hipEventSynchronize", e) }
+
+// EventElapsedTime is hipEventElapsedTime, for its status alone.
+func (t *T) EventElapsedTime(start, stop Event) {
+	t.call("hipEventElapsedTime", t.variable("float", "milliseconds"), start, stop)
+}
+
+// StreamBeginCapture is hipStreamBeginCapture.
+func (t *T) StreamBeginCapture(s Stream, mode Constant) { t.call("hipStreamBeginCapture", s, mode) }
+
+// StreamEndCapture is hipStreamEndCapture.
+func (t *T) StreamEndCapture(s Stream) Graph {
+	return Graph{t.query("hipStreamEndCapture", "hipGraph_t", "graph", s).address("")}
+}
+
+// StreamIsCapturing is hipStreamIsCapturing.
+func (t *T) StreamIsCapturing(s Stream) Value {
+	const ctype = "hipStreamCaptureStatus"
+	return t.query("hipStreamIsCapturing", ctype, "capture", s).enum("", ctype)
+}
+
+// ThreadExchangeStreamCaptureMode is hipThreadExchangeStreamCaptureMode.
+func (t *T) ThreadExchangeStreamCaptureMode(mode Constant) {
+	t.call("hipThreadExchangeStreamCaptureMode", t.variable("hipStreamCaptureMode", "mode", field{"", mode}))
+}
+
+// GraphGetNodes is hipGraphGetNodes, for the number of nodes.
+func (t *T) GraphGetNodes(g Graph) Value {
+	return t.query("hipGraphGetNodes", "size_t", "nodes", g, Null).number("")
+}
+
+// GraphInstantiate is hipGraphInstantiateWithFlags without flags: the one form that all runtimes share.
+func (t *T) GraphInstantiate(g Graph) GraphExec {
+	return GraphExec{t.create("hipGraphInstantiateWithFlags", "hipGraphExec_t", "executable", g, Int(0))}
+}
+
+// GraphLaunch is hipGraphLaunch.
+func (t *T) GraphLaunch(g GraphExec, s Stream) { t.call("hipGraphLaunch", g, s) }
+
+// GraphUpload is hipGraphUpload.
+func (t *T) GraphUpload(g GraphExec, s Stream) { t.call("hipGraphUpload", g, s) }
+
+// GraphDestroy is hipGraphDestroy.
+func (t *T) GraphDestroy(g Graph) { t.call("hipGraphDestroy", g) }

@@ -1,0 +1,99 @@
+//go:build cgo && linux
+
+package process
+
+/*
+// This uses none of the functions that glibc moved in 2.32 to 2.34.
+#cgo CFLAGS: -Wall -Wextra -Wno-unused-parameter -D_GNU_SOURCE
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+extern const char __executable_start[], etext[];
+static int fault_fd;
+static const char *fault_report;
+
+static int in_probe(const ucontext_t *context) {
+#if defined(__x86_64__)
+	uintptr_t pc = (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+#elif defined(__aarch64__)
+	uintptr_t pc = (uintptr_t)context->uc_mcontext.pc;
+#else
+	uintptr_t pc = 0;
+#endif
+	return pc >= (uintptr_t)__executable_start && pc < (uintptr_t)etext;
+}
+
+static void on_fault(int number, siginfo_t *info, void *context) {
+	if (info->si_code > 0 && in_probe(context) && write(fault_fd, fault_report, strlen(fault_report)) < 0) _exit(1);
+	signal(number, SIG_DFL);
+	raise(number); // delivered when the handler returns
+}
+
+static void expose_faults(int fd, const char *report) {
+	static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
+	struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+	fault_fd = fd;
+	fault_report = report;
+	for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigaction(faults[i], &action, NULL);
+}
+
+static uintptr_t allocate(size_t size) { return (uintptr_t)aligned_alloc(4096, (size + 4095) / 4096 * 4096); }
+static void fill(uintptr_t address, int byte, size_t size) { memset((void *)address, byte, size); }
+static void copy_out(void *to, uintptr_t address, size_t size) { memcpy(to, (void *)address, size); }
+
+static atomic_int gate_open, host_calls;
+
+static void wait_at_gate(void *stream, int status, void *ticks) {
+	for (uintptr_t tick = 0; tick < (uintptr_t)ticks && !gate_open; tick++) usleep(1000);
+	gate_open = 1;
+}
+static uintptr_t close_gate(void) { gate_open = 0; return (uintptr_t)wait_at_gate; }
+static int open_gate(void) { return !atomic_exchange(&gate_open, 1); }
+
+static void count_call(void *unused) { host_calls++; }
+static uintptr_t counter(void) { return (uintptr_t)count_call; }
+static int counted(void) { return host_calls; }
+*/
+import "C"
+
+import "unsafe"
+
+// ExposeFaults takes the fault signals from Go's runtime, so that the process
+// dies of the real one. If the fault is in the program's own code, report is written to fd first.
+func ExposeFaults(fd int, report string) { C.expose_faults(C.int(fd), C.CString(report)) }
+
+// Exit ends the process as a C program does, with the destructors of its libraries.
+func Exit() { C.exit(0) }
+
+// Allocate returns whole pages of C's heap, or 0.
+func Allocate(size int64) int64 { return int64(C.allocate(C.size_t(size))) }
+
+// Fill is memset.
+func Fill(address int64, value byte, size int64) {
+	C.fill(C.uintptr_t(address), C.int(value), C.size_t(size))
+}
+
+// Read returns a copy of memory.
+func Read(address, size int64) []byte {
+	data := make([]byte, size)
+	C.copy_out(unsafe.Pointer(unsafe.SliceData(data)), C.uintptr_t(address), C.size_t(size))
+	return data
+}
+
+// CloseGate closes the process's one gate, and returns the hipStreamCallback_t
+// that waits at it. The callback's argument is the number of ticks to wait at most.
+func CloseGate() int64 { return int64(C.close_gate()) }
+
+// OpenGate opens the gate and reports whether it was still closed.
+func OpenGate() bool { return C.open_gate() != 0 }
+
+// Counter returns a hipHostFn_t that counts its calls.
+func Counter() int64 { return int64(C.counter()) }
+
+// Counted returns how often Counter's function has run.
+func Counted() int64 { return int64(C.counted()) }

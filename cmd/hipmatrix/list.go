@@ -1,0 +1,59 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hipmatrix/hipmatrix/cases"
+	"github.com/hipmatrix/hipmatrix/internal/selection"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+func init() { commands = append(commands, listCommand) }
+
+func listCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "list",
+		Short:   "List the cases and their claims",
+		Example: "  hipmatrix list --case 'async/*'\n  hipmatrix list --format json",
+		GroupID: groupMeasure,
+		Args:    cobra.NoArgs,
+	}
+	patterns := command.Flags().StringSlice("case", nil, "only cases that match this `GLOB`; repeatable")
+	format := formatFlag(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		listed, err := builtInCases(*patterns)
+		if err != nil {
+			return err
+		}
+		if *format == "json" {
+			for i := range listed {
+				listed[i].Reproducer = "" // long, and `repro` prints it
+			}
+			return jsonTo(command.OutOrStdout()).Encode(listed)
+		}
+		table := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
+		for _, definition := range listed {
+			fmt.Fprintf(table, "%s\t%s\n", definition.ID, definition.Claim)
+		}
+		return table.Flush()
+	}
+	return command
+}
+
+// builtInCases returns the cases of the suite that the patterns match; all of them if there is none.
+func builtInCases(patterns []string) ([]results.Case, error) {
+	all := cases.All()
+	known := make([]string, len(all))
+	for i, definition := range all {
+		known[i] = definition.ID
+	}
+	ids, err := selection.Cases(patterns, known)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(all, func(definition results.Case) bool { return !slices.Contains(ids, definition.ID) }), nil
+}

@@ -1,0 +1,65 @@
+package abi
+
+// Kind is how a field is stored.
+type Kind int
+
+// The kinds of field.
+const (
+	Int32   Kind = iota // also enums, and floats as their bits
+	Int64               // sizes and counters
+	Address             // pointers and handles
+)
+
+// Field is a scalar inside a C type.
+type Field struct {
+	Name   string // as the newest HIP spells it, such as "location.id"; empty if the type is itself a scalar
+	Offset int
+	Kind   Kind
+	Enum   string // the common prefix of the constants that name its values
+}
+
+// MaxSize is more than the size of any type that has a layout.
+const MaxSize = 4096
+
+// Layout returns the fields of a C type that callers may set and read.
+func (a ABI) Layout(ctype string) ([]Field, bool) {
+	location := func(offset int) []Field {
+		return []Field{{"location.type", offset, Int32, "hipMemLocationType"}, {"location.id", offset + 4, Int32, ""}}
+	}
+	switch ctype {
+	case "int", "unsigned", "float":
+		return []Field{{Kind: Int32}}, true
+	case "hipStreamCaptureMode", "hipStreamCaptureStatus", "hipMemoryType":
+		return []Field{{Kind: Int32, Enum: ctype}}, true
+	case "size_t", "uint64_t", "unsigned long long":
+		return []Field{{Kind: Int64}}, true
+	case "void *", "hipStream_t", "hipEvent_t", "hipMemPool_t", "hipGraph_t", "hipGraphExec_t", "hipGraphNode_t",
+		"hipMemGenericAllocationHandle_t":
+		return []Field{{Kind: Address}}, true
+	case "hipIpcMemHandle_t", "hipDeviceProp_t":
+		return nil, true
+	case "hipPointerAttribute_t":
+		return []Field{
+			{"type", 0, Int32, "hipMemoryType"}, {"device", 4, Int32, ""},
+			{"devicePointer", 8, Address, ""}, {"hostPointer", 16, Address, ""},
+		}, true
+	case "hipMemPoolProps":
+		return append(location(8), Field{"allocType", 0, Int32, "hipMemAllocationType"}), true
+	case "hipMemAccessDesc":
+		return append(location(0), Field{"flags", 8, Int32, "hipMemAccessFlags"}), true
+	case "hipMemAllocationProp":
+		if !a.CUDA && a.Version < hip53 {
+			return append(location(4), Field{"type", 16, Int32, "hipMemAllocationType"}), true
+		}
+		return append(location(8), Field{"type", 0, Int32, "hipMemAllocationType"}), true
+	}
+	return nil, false
+}
+
+// ArchOffset returns where hipDeviceProp_t has gcnArchName. The product's name is at its start, in CUDA too.
+func (a ABI) ArchOffset() int {
+	if a.Version < hip60 {
+		return 396
+	}
+	return 1160
+}
