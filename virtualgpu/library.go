@@ -1,0 +1,124 @@
+package virtualgpu
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hipmatrix/hipmatrix/internal/cache"
+)
+
+// FileName is the library's file name. Its soname is libhsa-runtime64.so.1, so once it is preloaded it stands in for
+// ROCr whatever the search path says.
+const FileName = "libhipmatrix-virtualgpu.so"
+
+const sourceDir = "device"
+
+//go:embed device
+var sources embed.FS
+
+// buildFlags leave out fortification and name libpthread so that the result starts on glibc 2.31.
+var buildFlags = []string{
+	"-std=gnu11", "-O2", "-fPIC", "-shared", "-U_FORTIFY_SOURCE",
+	"-Wl,-soname,libhsa-runtime64.so.1", "-Wl,--version-script=exports.map",
+	"-Wl,-Bsymbolic", "-Wl,-z,nodelete", "-Wl,-z,now",
+	"-Wl,--no-as-needed", "-l:libpthread.so.0",
+}
+
+// SourceHash identifies the device model: it changes whenever the library's source or build flags do.
+func SourceHash() string { return sourceHash() }
+
+var sourceHash = sync.OnceValue(func() string {
+	content := fmt.Appendf(nil, "%q\n", buildFlags)
+	for _, name := range sourceFiles("*") {
+		text, _ := sources.ReadFile(name) // The name has just been listed.
+		content = fmt.Appendf(content, "%s %d\n%s", name, len(text), text)
+	}
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:8])
+})
+
+func sourceFiles(pattern string) []string {
+	names, _ := fs.Glob(sources, sourceDir+"/"+pattern) // Only a malformed pattern fails.
+	return names
+}
+
+// Library returns the absolute path of the library, cacheDir/virtualgpu/HASH/[FileName], alone in a folder that anyone
+// can read. If it is not there yet, Library compiles it with $CC or else cc. Any number of processes may call it at
+// once.
+func Library(ctx context.Context, cacheDir string) (string, error) {
+	folder, err := filepath.Abs(filepath.Join(cacheDir, "virtualgpu", SourceHash()))
+	if err != nil {
+		return "", fmt.Errorf("finding the cache: %w", err)
+	}
+	if err := cache.Fill(ctx, folder, func(scratch string) error { return build(ctx, scratch) }); err != nil {
+		return "", fmt.Errorf("building the virtual GPU: %w", err)
+	}
+	return filepath.Join(folder, FileName), nil
+}
+
+// build leaves the library, and nothing else, in folder.
+func build(ctx context.Context, folder string) error {
+	compiler, err := findCompiler()
+	if err != nil {
+		return err
+	}
+	if err := os.CopyFS(folder, sources); err != nil {
+		return err
+	}
+	unpacked, library := filepath.Join(folder, sourceDir), filepath.Join(folder, FileName)
+	if err := compile(ctx, compiler, unpacked, library); err != nil {
+		return err
+	}
+	// A container's user is not the one who builds, whatever the umask says.
+	return errors.Join(os.RemoveAll(unpacked), os.Chmod(library, 0o755), os.Chmod(folder, 0o755))
+}
+
+// findCompiler returns the compiler's command line; $CC may hold arguments, as in "ccache gcc".
+func findCompiler() ([]string, error) {
+	if runtime.GOOS != "linux" {
+		return nil, fmt.Errorf("it runs on Linux only, not on %s", runtime.GOOS)
+	}
+	command := strings.Fields(os.Getenv("CC"))
+	if len(command) == 0 {
+		command = []string{"cc"}
+	}
+	path, err := exec.LookPath(command[0])
+	if err == nil {
+		command[0], err = filepath.Abs(path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("no C compiler: %w; install one (apt-get install gcc libc6-dev), set CC, "+
+			"or use a release archive, which has the library prebuilt", err)
+	}
+	return command, nil
+}
+
+func compile(ctx context.Context, compiler []string, unpacked, library string) error {
+	arguments := slices.Concat(compiler[1:], []string{"-o", library})
+	for _, name := range sourceFiles("*.c") {
+		arguments = append(arguments, filepath.Base(name))
+	}
+	command := exec.CommandContext(ctx, compiler[0], append(arguments, buildFlags...)...)
+	command.Dir = unpacked
+	command.WaitDelay = time.Second // A cancelled compiler's children can hold its output open.
+	output, err := command.CombinedOutput()
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("%s failed (%w); it needs the C library's headers (apt-get install libc6-dev):\n%s",
+			compiler[0], err, bytes.TrimSpace(output))
+	}
+	return ctx.Err()
+}

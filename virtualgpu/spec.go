@@ -1,0 +1,97 @@
+// Package virtualgpu provides a GPU made of host memory, on which an unmodified HIP runtime starts, allocates, copies
+// and runs streams. It is a C library that takes the place of ROCr (libhsa-runtime64.so.1); this package names its
+// variants and compiles it.
+//
+// A process uses it by preloading the file that [Library] returns, with the variables of [Spec.Env] set. The file
+// docs/virtual-gpu.md says what results on it can and cannot show.
+package virtualgpu
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hipmatrix/hipmatrix/internal/suggest"
+)
+
+const (
+	defaultMemoryMiB = 8192
+	defaultDevices   = 1
+)
+
+// Spec describes a virtual GPU. The library checks it when it starts, and reports an error note if it is out of range.
+type Spec struct {
+	// Arch is the gfx arch that the GPU reports, such as "gfx90a".
+	Arch string
+	// Profiles are names from [FaultProfiles] and [DeviceProfiles].
+	Profiles []string
+	// MemoryMiB is the memory of each device, at most 1,048,576. Zero means 8192.
+	MemoryMiB int
+	// Devices is the number of identical GPUs, at most 16. Zero means 1.
+	Devices int
+}
+
+// FaultProfiles returns the profiles that state a what-if about the driver. Each counts as a driver of its own.
+func FaultProfiles() []string { return []string{"vmm-fails", "large-spills"} }
+
+// DeviceProfiles returns the profiles that vary the device within what sound hardware does. A result that changes
+// with one of them is provisional.
+func DeviceProfiles() []string { return []string{"pageable", "small-bar", "slow", "poison"} }
+
+// namePattern splits a name without spaces into its arch, its feature suffixes and the rest.
+var namePattern = regexp.MustCompile(`^virtual:(gfx[0-9]{1,2}[0-9][0-9a-f])((?::(?:xnack|sramecc)[+-]?)*)(.*)$`)
+
+// Parse reads a name such as "virtual:gfx90a" or "virtual:gfx1101+vmm-fails+slow". It ignores case and spaces, and
+// drops feature suffixes such as ":xnack-". The profiles come back sorted, each once.
+func Parse(name string) (Spec, error) {
+	parts := namePattern.FindStringSubmatch(strings.ToLower(strings.Join(strings.Fields(name), "")))
+	if parts == nil {
+		return Spec{}, malformedName(name)
+	}
+	spec, features, rest := Spec{Arch: parts[1]}, parts[2], parts[3]
+	if rest == "" {
+		return spec, nil
+	}
+	// In "gfx90a:xnack+slow" one plus sign does both jobs.
+	profiles, separated := strings.CutPrefix(rest, "+")
+	if !separated && !strings.HasSuffix(features, "+") {
+		return Spec{}, malformedName(name)
+	}
+	known := slices.Concat(FaultProfiles(), DeviceProfiles())
+	for profile := range strings.SplitSeq(profiles, "+") {
+		if !slices.Contains(known, profile) {
+			return Spec{}, fmt.Errorf("virtual GPU %q: unknown profile %q%s; the profiles are %s",
+				name, profile, suggest.Hint(profile, known), strings.Join(known, ", "))
+		}
+		spec.Profiles = append(spec.Profiles, profile)
+	}
+	spec.Profiles = spec.sortedProfiles()
+	return spec, nil
+}
+
+func malformedName(name string) error {
+	return fmt.Errorf("%q does not name a virtual GPU: write virtual:ARCH or virtual:ARCH+PROFILE, as in virtual:gfx90a", name)
+}
+
+func (s Spec) sortedProfiles() []string {
+	return slices.Compact(slices.Sorted(slices.Values(s.Profiles)))
+}
+
+// String returns the canonical name: the arch and the sorted profiles. Memory and device count are not part of it.
+func (s Spec) String() string {
+	return strings.Join(append([]string{"virtual:" + s.Arch}, s.sortedProfiles()...), "+")
+}
+
+// Env returns the variables that configure the library, as NAME=value. All are always present, so that none is
+// inherited.
+func (s Spec) Env() []string {
+	return []string{
+		"HIPMATRIX_VGPU_ARCH=" + s.Arch,
+		"HIPMATRIX_VGPU_PROFILES=" + strings.Join(s.sortedProfiles(), ","),
+		"HIPMATRIX_VGPU_MEMORY_MIB=" + strconv.Itoa(cmp.Or(s.MemoryMiB, defaultMemoryMiB)),
+		"HIPMATRIX_VGPU_DEVICES=" + strconv.Itoa(cmp.Or(s.Devices, defaultDevices)),
+	}
+}
