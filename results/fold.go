@@ -4,17 +4,25 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"golang.org/x/mod/semver"
 )
 
 // Fold builds a [Matrix] from journals. Its memory grows with the size of the
 // matrix and the number of changes, not with the number of journals. The zero
 // value is ready.
 type Fold struct {
-	cases   map[string]Case
+	cases   map[string]definition
 	cells   map[Cell]CellState
 	places  map[Key]*place
 	changes []*Change
 	runs    map[string]*runState
+}
+
+// definition is a case, and who last used it.
+type definition struct {
+	Case
+	host, version string
 }
 
 type place struct {
@@ -26,28 +34,52 @@ type place struct {
 
 type runState struct {
 	summary  RunSummary
-	complete map[string]bool // by host
+	complete map[job]bool
 }
+
+// job is a host's share of a run. A resumption has the plan of the journal that it continues; another shard has not.
+type job struct{ host, plan string }
 
 // Add folds in a journal. Journals must come oldest first.
 func (f *Fold) Add(journal *Journal) {
 	if f.places == nil {
-		*f = Fold{cases: map[string]Case{}, cells: map[Cell]CellState{}, places: map[Key]*place{}, runs: map[string]*runState{}}
+		*f = Fold{cases: map[string]definition{}, cells: map[Cell]CellState{}, places: map[Key]*place{}, runs: map[string]*runState{}}
 	}
 	f.addRun(journal)
 	reference := len(journal.Cells) > 0 && !slices.ContainsFunc(journal.Cells, func(c CellRecord) bool { return c.Runtime == HIP })
-	for _, definition := range journal.Cases {
-		// A CUDA reference that is newer than the ROCm results must not outdate them.
-		if _, known := f.cases[definition.ID]; !known || !reference {
-			f.cases[definition.ID] = definition
-		}
+	for _, c := range journal.Cases {
+		f.addCase(definition{c, journal.Host, journal.Version}, reference)
 	}
 	for _, record := range journal.Cells {
 		f.addCell(journal.Header, record)
 	}
-	for _, result := range journal.Results {
-		f.addResult(result)
+	// The result of a rerun holds the first attempt too, which must not count twice, or as a change of its own.
+	rerun := map[Key]int{}
+	for i := range journal.Results {
+		if result := &journal.Results[i]; len(result.Attempts) > 0 && result.Outcome.IsEvidence() {
+			rerun[result.Key()] = i
+		}
 	}
+	for i, result := range journal.Results {
+		if i >= rerun[result.Key()] {
+			f.addResult(result)
+		}
+	}
+}
+
+// addCase makes next the newest definition, unless it comes from a CUDA
+// reference or from another host with an older hipmatrix: running later does
+// not make those newer, and they must not outdate everyone else's results.
+func (f *Fold) addCase(next definition, reference bool) {
+	current, known := f.cases[next.ID]
+	lagging := next.host != current.host && semver.IsValid(next.version) && semver.Compare(next.version, current.version) < 0
+	if known && (reference || lagging) {
+		return
+	}
+	if next.Hash == current.Hash {
+		next.Reproducer = cmp.Or(next.Reproducer, current.Reproducer) // an export may have left it out
+	}
+	f.cases[next.ID] = next
 }
 
 func (f *Fold) addCell(header Header, record CellRecord) {
@@ -69,11 +101,11 @@ func (f *Fold) addCell(header Header, record CellRecord) {
 func (f *Fold) addRun(journal *Journal) {
 	run := f.runs[journal.Run]
 	if run == nil {
-		run = &runState{RunSummary{ID: journal.Run, Started: journal.Started}, map[string]bool{}}
+		run = &runState{RunSummary{ID: journal.Run, Started: journal.Started}, map[job]bool{}}
 		f.runs[journal.Run] = run
 	}
 	run.summary.Results += len(journal.Results)
-	run.complete[journal.Host] = journal.End != nil && journal.End.Complete
+	run.complete[job{journal.Host, journal.Plan}] = journal.End != nil && journal.End.Complete
 }
 
 func (f *Fold) addResult(result Result) {
@@ -83,16 +115,25 @@ func (f *Fold) addResult(result Result) {
 		at = &place{result: result}
 		f.places[result.Key()] = at
 	case !displaces(result, at.result):
-		if result.Time.After(at.result.Time) {
-			later := result.Finding
-			at.result.Later = &later
-		}
+		at.noteLater(result.Finding)
 		return
 	default:
+		displaced := at.result // newer than result if their journals overlap in time
 		at.result = result
+		at.noteLater(displaced.Finding)
+		if displaced.Later != nil {
+			at.noteLater(*displaced.Later)
+		}
 	}
 	if result.Outcome.IsEvidence() {
 		f.addEvidence(at, result)
+	}
+}
+
+func (p *place) noteLater(finding Finding) {
+	if finding.Time.After(p.result.Time) && (p.result.Later == nil || finding.Time.After(p.result.Later.Time)) {
+		later := finding
+		p.result.Later = &later
 	}
 }
 
@@ -129,11 +170,12 @@ func (f *Fold) addEvidence(at *place, result Result) {
 // Matrix returns the state after the journals added so far.
 func (f *Fold) Matrix() *Matrix {
 	m := &Matrix{
-		Cases:   slices.SortedFunc(maps.Values(f.cases), func(a, b Case) int { return cmp.Compare(a.ID, b.ID) }),
 		Cells:   slices.SortedFunc(maps.Values(f.cells), func(a, b CellState) int { return a.Compare(b.Cell) }),
 		Results: make([]Result, 0, len(f.places)),
 	}
-	for _, definition := range m.Cases {
+	for _, id := range slices.Sorted(maps.Keys(f.cases)) {
+		definition := f.cases[id].Case
+		m.Cases = append(m.Cases, definition)
 		for _, cell := range m.Cells {
 			if at := f.places[Key{definition.ID, cell.Cell}]; at != nil {
 				result := at.result
@@ -148,7 +190,11 @@ func (f *Fold) Matrix() *Matrix {
 	slices.SortStableFunc(m.Changes, func(a, b Change) int { return a.To.Time.Compare(b.To.Time) })
 	for _, run := range f.runs {
 		summary := run.summary
-		summary.Hosts = slices.Sorted(maps.Keys(run.complete))
+		for job := range run.complete {
+			summary.Hosts = append(summary.Hosts, job.host)
+		}
+		slices.Sort(summary.Hosts)
+		summary.Hosts = slices.Compact(summary.Hosts)
 		summary.Complete = !slices.Contains(slices.Collect(maps.Values(run.complete)), false)
 		m.Runs = append(m.Runs, summary)
 	}

@@ -55,7 +55,7 @@ type RunSummary struct {
 	Started  time.Time `json:"started"`
 	Hosts    []string  `json:"hosts"`
 	Results  int       `json:"results"`
-	Complete bool      `json:"complete"` // the last journal of each host ended so
+	Complete bool      `json:"complete"` // the last journal of each host and plan ended so
 }
 
 // Case returns the definition of the case with the given id.

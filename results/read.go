@@ -96,8 +96,17 @@ func explainLine(line []byte, err error) error {
 // ReadJournal reads and checks a whole journal.
 func ReadJournal(name string, r io.Reader) (*Journal, error) {
 	journal := &Journal{}
+	if err := journal.read(name, r); err != nil {
+		return nil, err
+	}
+	return journal, nil
+}
+
+// read replaces the journal's content, and reuses the memory of its results.
+func (journal *Journal) read(name string, r io.Reader) error {
+	*journal = Journal{Results: journal.Results[:0]}
 	var introduced introductions
-	err := ScanJournal(name, r, func(record Record) error {
+	return ScanJournal(name, r, func(record Record) error {
 		if err := introduced.add(record); err != nil {
 			return err
 		}
@@ -121,10 +130,6 @@ func ReadJournal(name string, r io.Reader) (*Journal, error) {
 		}
 		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return journal, nil
 }
 
 // introductions are the cells and cases that a journal has defined so far.

@@ -30,6 +30,9 @@ func (s Store) Path(id string) string { return filepath.Join(s.Dir, journalFolde
 // Headers returns the header of every journal, oldest first.
 func (s Store) Headers() ([]Header, error) {
 	entries, err := journalEntries(filepath.Join(s.Dir, journalFolder))
+	if info, statErr := os.Stat(s.Dir); statErr == nil && !info.IsDir() {
+		return nil, fmt.Errorf("%s is a file, and a store is a folder: add an archive or a journal to one with `hipmatrix merge`", s.Dir)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w in %s: measure with `hipmatrix run`, or name another with --store", ErrNoStore, s.Dir)
 	}
@@ -44,10 +47,10 @@ func (s Store) Headers() ([]Header, error) {
 			continue
 		}
 		if err != nil {
-			return nil, err
+			return nil, unreadable(err)
 		}
 		if header.ID != id {
-			return nil, fmt.Errorf("%s holds the journal %s: rename it to %s", s.Path(id), header.ID, header.ID+journalSuffix)
+			return nil, fmt.Errorf("%s holds the journal %s: move it out of the store, and add it with `hipmatrix merge`", s.Path(id), header.ID)
 		}
 		headers = append(headers, header)
 	}
@@ -83,31 +86,61 @@ func readHeader(path string) (Header, error) {
 
 // Read reads the journal with the given id.
 func (s Store) Read(id string) (*Journal, error) {
-	file, err := os.Open(s.Path(id))
-	if err != nil {
+	journal := &Journal{}
+	if err := s.readInto(journal, id); err != nil {
 		return nil, err
 	}
+	return journal, nil
+}
+
+func (s Store) readInto(journal *Journal, id string) error {
+	file, err := os.Open(s.Path(id))
+	if err != nil {
+		return err
+	}
 	defer file.Close()
-	return ReadJournal(s.Path(id), file)
+	return journal.read(s.Path(id), file)
 }
 
 // Load folds the journals of the named runs, or of all runs if none is named,
-// into a matrix. It holds one journal in memory at a time.
+// into a matrix. It holds a few journals in memory at a time.
+//
+// A journal that cannot be read is an error, never passed over: a matrix that
+// lacks its failures would give a wrong gate.
 func (s Store) Load(runs ...string) (*Matrix, error) {
 	headers, err := s.Headers()
 	if err != nil {
 		return nil, err
 	}
+	headers = slices.DeleteFunc(headers, func(h Header) bool { return len(runs) > 0 && !slices.Contains(runs, h.Run) })
+	// Decoding takes nearly all the time, so the next journals are read while one is folded.
+	type slot struct {
+		journal Journal
+		done    chan error
+	}
+	const readAhead = 4
+	var slots [readAhead]slot
+	start := func(i int) {
+		if at := &slots[i%readAhead]; i < len(headers) {
+			at.done = make(chan error, 1)
+			go func() { at.done <- s.readInto(&at.journal, headers[i].ID) }()
+		}
+	}
+	for i := range readAhead {
+		start(i)
+	}
 	var fold Fold
-	for _, header := range headers {
-		if len(runs) > 0 && !slices.Contains(runs, header.Run) {
-			continue
+	for i := range headers {
+		at := &slots[i%readAhead]
+		if err := <-at.done; err != nil {
+			return nil, unreadable(err)
 		}
-		journal, err := s.Read(header.ID)
-		if err != nil {
-			return nil, err
-		}
-		fold.Add(journal)
+		fold.Add(&at.journal)
+		start(i + readAhead)
 	}
 	return fold.Matrix(), nil
+}
+
+func unreadable(err error) error {
+	return fmt.Errorf("%w; to use the other results, move that file out of the store", err)
 }

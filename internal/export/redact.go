@@ -25,7 +25,7 @@ func (r *redactor) record(in results.Record) results.Record {
 	case in.Header != nil:
 		h := in.Header
 		r.notice(h.ID, h.Run)
-		out.Header = &results.Header{ID: h.ID, Run: h.Run, Started: h.Started.UTC(), Host: r.hosts[h.Host], Version: r.words(h.Version)}
+		out.Header = &results.Header{ID: h.ID, Run: h.Run, Started: h.Started.UTC(), Host: r.hosts[h.Host], Plan: digest.FindString(h.Plan), Version: r.words(h.Version)}
 		if r.KeepHosts {
 			out.Header.Host = h.Host
 		}
