@@ -64,8 +64,13 @@ static bool load_symbols(const struct loader *loader, const Elf64_Shdr *table) {
     const char *name = code->file + names.sh_offset + entry.st_name;
     bool is_kernel = is_descriptor(name);
     if (!fits(entry.st_value, is_kernel ? KERNEL_DESCRIPTOR_SIZE : entry.st_size, loader->image_size)) return false;
-    code->symbols[code->symbol_count++] = (struct symbol){
-        .name = name, .address = code->image + entry.st_value, .size = entry.st_size, .is_kernel = is_kernel};
+    Elf64_Shdr home;
+    bool is_constant = read_section(loader, entry.st_shndx, &home) && !(home.sh_flags & SHF_WRITE);
+    code->symbols[code->symbol_count++] = (struct symbol){.name = name,
+                                                          .address = code->image + entry.st_value,
+                                                          .size = entry.st_size,
+                                                          .is_kernel = is_kernel,
+                                                          .is_constant = is_constant};
   }
   return true;
 }

@@ -174,6 +174,7 @@ hsa_status_t hsa_executable_symbol_get_info(hsa_executable_symbol_t handle, hsa_
   case HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT:
   case HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS: return ANSWER(out, uint64_t, (uintptr_t)symbol->address);
   case HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE: return ANSWER(out, uint32_t, symbol->size);
+  case HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_IS_CONST: return ANSWER(out, bool, symbol->is_constant);
   case HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_SIZE: return ANSWER(out, uint32_t, descriptor.kernarg_size);
   case HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_ALIGNMENT: return ANSWER(out, uint32_t, KERNARG_ALIGNMENT);
   case HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_GROUP_SEGMENT_SIZE: return ANSWER(out, uint32_t, descriptor.group_segment_size);

@@ -37,6 +37,7 @@ struct symbol {
   char *address;
   size_t size;
   bool is_kernel; // address is then that of its descriptor
+  bool is_constant;
   bool described; // parameters has been read from the metadata, which waits until the first launch
   struct parameters parameters;
 };
