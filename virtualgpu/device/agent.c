@@ -58,8 +58,9 @@ static hsa_status_t answer_bytes(void *out, const void *bytes, size_t size) {
 
 static hsa_status_t answer_text(void *out, const char *text) { return answer_bytes(out, text, strlen(text) + 1); }
 
-static hsa_status_t answer_extents(void *out, size_t dimensions, size_t x, size_t y, size_t z) {
-  return answer_bytes(out, (size_t[]){x, y, z}, dimensions * sizeof(size_t));
+// ROCr's header describes these as size_t; ROCr writes, and HIP reads, 32 bits each.
+static hsa_status_t answer_extents(void *out, size_t dimensions, uint32_t x, uint32_t y, uint32_t z) {
+  return answer_bytes(out, (uint32_t[]){x, y, z}, dimensions * sizeof(uint32_t));
 }
 
 // The figures that are the same on every virtual GPU. They are typical, and describe no particular product.
