@@ -42,7 +42,8 @@ func (v HIPVersion) series() (first, last HIPVersion) {
 type Version struct {
 	ROCm string     `json:"rocm"` // X.Y.Z
 	HIP  HIPVersion `json:"hip_version"`
-	// BuildUnknown says that only HIP's major and minor are known; the build number reads 0.
+	// BuildUnknown says that only HIP's major and minor are known. HIP is then
+	// the least that it may be: that of the patch release before, or with build number 0.
 	BuildUnknown bool `json:"build_unknown,omitempty"`
 	// Measured says that HIP was read from a runtime in the store, and not from hipmatrix's table.
 	Measured bool `json:"measured"`
@@ -51,7 +52,8 @@ type Version struct {
 // Range returns the least and the greatest HIP version that the release may have.
 func (v Version) Range() (least, greatest HIPVersion) {
 	if v.BuildUnknown {
-		return v.HIP.series()
+		_, greatest = v.HIP.series()
+		return v.HIP, greatest
 	}
 	return v.HIP, v.HIP
 }
@@ -68,13 +70,15 @@ var published = sync.OnceValue(func() map[string]Version {
 		panic(err)
 	}
 	table := map[string]Version{}
+	var previous HIPVersion
 	for _, row := range rows {
 		var major, minor, build HIPVersion
 		parts, err := fmt.Sscanf(row[1], "%d.%d.%d", &major, &minor, &build)
 		if parts < 2 {
 			panic(fmt.Errorf("releases.csv: %v: %w", row, err))
 		}
-		table[row[0]] = Version{ROCm: row[0], HIP: major*perMajor + minor*perMinor + build, BuildUnknown: parts == 2}
+		previous = max(previous, major*perMajor+minor*perMinor+build)
+		table[row[0]] = Version{ROCm: row[0], HIP: previous, BuildUnknown: parts == 2}
 	}
 	return table
 })

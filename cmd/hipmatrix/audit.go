@@ -1,0 +1,85 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hipmatrix/hipmatrix/gates"
+	"github.com/hipmatrix/hipmatrix/gates/audit"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+func init() { commands = append(commands, auditCommand) }
+
+func auditCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "audit PATH...",
+		GroupID: groupRead,
+		Short:   "Check the HIP and ROCm version conditions in a source tree",
+		Long: `Find the HIP and ROCm version conditions in C, C++, CMake, Python and Julia files,
+say on which known releases each is true, and report those that are wrong or
+stale. The exit status is 1 if there are findings.
+
+No store is needed. If there is one, conditions are also held to its results. A
+comment "hipmatrix: CASE" ties a condition to a case; "hipmatrix: ignore"
+silences its findings.`,
+		Example: `  hipmatrix audit src cmake
+  hipmatrix audit . --oldest 6.2
+  hipmatrix audit . --store nightly --format github`,
+	}
+	store, format, selected := storeFlag(command), formatFlag(command, "github"), &selectFlags{}
+	oldest := command.Flags().String("oldest", "", "the oldest `RELEASE` that the project supports; clauses for older ones are findings")
+	command.Flags().StringSliceVar(&selected.gpus, "gpu", nil, "use only the results of the GPU with this `NAME`; repeatable")
+	command.RunE = func(command *cobra.Command, paths []string) error {
+		if len(paths) == 0 {
+			return errors.New("name a file or folder, as in `hipmatrix audit .`")
+		}
+		var question gates.Question
+		m, err := store.Load()
+		if err == nil {
+			m, err = selected.focus(m, &question)
+		} else if errors.Is(err, results.ErrNoStore) && !command.Flags().Changed("store") && len(selected.gpus) == 0 {
+			err = nil
+		}
+		if err != nil {
+			return err
+		}
+		report, err := audit.Run(command.Context(), audit.Params{Paths: paths, Oldest: *oldest, Matrix: m, Profiles: question.Profiles})
+		if err != nil {
+			return err
+		}
+		switch out := command.OutOrStdout(); *format {
+		case "json":
+			err = jsonTo(out).Encode(report.Conditions)
+		case "github":
+			err = report.WriteGitHub(out)
+		default:
+			err = report.WriteText(out)
+		}
+		if err != nil {
+			return err
+		}
+		summariseAudit(command.ErrOrStderr(), report, m != nil)
+		if report.Findings() > 0 {
+			return errFindings
+		}
+		return nil
+	}
+	return command
+}
+
+func summariseAudit(w io.Writer, report audit.Report, withResults bool) {
+	unparsed := 0
+	for _, condition := range report.Conditions {
+		if condition.Unparsed != "" {
+			unparsed++
+		}
+	}
+	fmt.Fprintf(w, "files: %d, conditions: %d, not parsed: %d, findings: %d\n", report.Files, len(report.Conditions), unparsed, report.Findings())
+	if !withResults {
+		fmt.Fprintln(w, "There is no store, so nothing was checked against results.")
+	}
+}

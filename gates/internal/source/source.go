@@ -1,0 +1,211 @@
+// Package source finds the version conditions in a source file, and the code that they guard.
+package source
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hipmatrix/hipmatrix/gates/internal/condition"
+	"github.com/hipmatrix/hipmatrix/gates/internal/lex"
+)
+
+// MaxSites is the number of conditions that are read from one file.
+const MaxSites = 2000
+
+// Site is a version condition in a file.
+type Site struct {
+	Line, LastLine int
+	Text           string
+	// Root is nil if the condition was not understood, and Err says why.
+	Root *condition.Node
+	Err  error
+	// Enforces says that the condition only refuses releases: an assertion, or a guard of an error.
+	Enforces bool
+	// Remarks is the text of the comments on the condition's lines and just before them.
+	Remarks string
+	// Cases are the names in a `hipmatrix:` comment. Ignored is set by `hipmatrix: ignore`.
+	Cases   []string
+	Ignored bool
+	// Within is the innermost branch of a version condition around this one, if any.
+	Within *Branch
+	// Then and Else are the branches of a preprocessor condition; Else is nil without #else or #elif.
+	Then, Else *Branch
+}
+
+// Branch is the code on one side of a preprocessor condition.
+type Branch struct {
+	Site *Site
+	When bool // the value of the condition that selects it
+	// Calls are the HIP functions that it calls outside further version conditions.
+	Calls []string
+}
+
+var dialects = map[lex.Dialect][]string{
+	lex.C:      {".c", ".h", ".cc", ".hh", ".cpp", ".hpp", ".cxx", ".hxx", ".c++", ".h++", ".cu", ".cuh", ".hip", ".inl", ".inc", ".ipp", ".tpp", ".tcc", ".cppm"},
+	lex.CMake:  {".cmake"},
+	lex.Python: {".py", ".pyx", ".pxd", ".pxi"},
+	lex.Julia:  {".jl"},
+}
+
+// DialectOf tells a file's language from its name. A template, named *.in, has that of its product.
+func DialectOf(path string) (lex.Dialect, bool) {
+	name := strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".in")
+	if name == "cmakelists.txt" {
+		return lex.CMake, true
+	}
+	for dialect, extensions := range dialects {
+		if slices.Contains(extensions, filepath.Ext(name)) {
+			return dialect, true
+		}
+	}
+	return "", false
+}
+
+// MayHaveSites is a quick test that spares nearly all files the lexer.
+func MayHaveSites(text string) bool {
+	lower := strings.ToLower(text)
+	return slices.ContainsFunc([]string{"hip_version", "rocm_version", "_lang_hip", "hipruntimegetversion", "hip.runtime_version", "torch.version.hip"},
+		func(clue string) bool { return strings.Contains(lower, clue) })
+}
+
+// finder collects the sites of one file.
+type finder struct {
+	scope condition.Scope
+	sites []*Site
+}
+
+// Find returns the conditions in a text, in order.
+func Find(dialect lex.Dialect, text string) []*Site {
+	code, comments := lex.Scan(dialect, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+	f := &finder{scope: condition.Scope{Dialect: dialect, Aliases: map[string]condition.Variable{}, Constants: constants(dialect, code)}}
+	switch dialect {
+	case lex.C:
+		f.statements(f.preprocess(code))
+	case lex.CMake:
+		f.commands(code)
+	default:
+		f.statements(joinLines(f.scope, code))
+	}
+	slices.SortStableFunc(f.sites, func(a, b *Site) int { return a.Line - b.Line })
+	attach(f.sites, comments, code)
+	return f.sites
+}
+
+// add records tokens as a site and returns it, unless they test no version.
+func (f *finder) add(tokens []lex.Token) *Site {
+	if len(f.sites) > MaxSites || !slices.ContainsFunc(tokens, f.scope.Mentions) {
+		return nil
+	}
+	site := &Site{Line: tokens[0].Line, LastLine: tokens[len(tokens)-1].Line, Text: lex.Join(tokens[:min(len(tokens), condition.MaxTokens)])}
+	site.Root, site.Err = f.scope.Parse(tokens)
+	if len(f.sites) == MaxSites {
+		site.Err = fmt.Errorf("the file has more than %d conditions, and the rest were not read", MaxSites)
+	}
+	if site.Err != nil {
+		site.Root = nil
+	} else if !site.Root.Has(condition.Compare) {
+		return nil
+	}
+	f.sites = append(f.sites, site)
+	return site
+}
+
+// commands finds the conditions of a CMake file.
+func (f *finder) commands(code []lex.Token) {
+	code = slices.DeleteFunc(slices.Clone(code), func(token lex.Token) bool { return token.Kind == lex.Newline })
+	for i := 0; i+1 < len(code); i++ {
+		if code[i+1].Text != "(" {
+			continue
+		}
+		end := closing(code, i+1)
+		if slices.Contains([]string{"if", "elseif", "while"}, strings.ToLower(code[i].Text)) {
+			if site := f.add(code[i+2 : end]); site != nil {
+				site.Line, site.Enforces = code[i].Line, refuses(code[end:])
+			}
+		}
+		i = end
+	}
+}
+
+// closing returns the index of the bracket that closes the one at open, or the number of tokens.
+func closing(tokens []lex.Token, open int) int {
+	depth := 0
+	for i := open; i < len(tokens); i++ {
+		if tokens[i].Opens() {
+			depth++
+		} else if tokens[i].Closes() {
+			depth--
+		}
+		if depth == 0 {
+			return i
+		}
+	}
+	return len(tokens)
+}
+
+// refuses reports whether the code after a condition starts by raising an error.
+func refuses(after []lex.Token) bool {
+	return slices.ContainsFunc(after[:min(len(after), 4)], func(token lex.Token) bool {
+		return slices.Contains([]string{"error", "FATAL_ERROR", "SEND_ERROR", "raise", "throw"}, token.Text)
+	})
+}
+
+// constants returns the names that a file sets once, and to a literal.
+func constants(dialect lex.Dialect, code []lex.Token) map[string]lex.Token {
+	values, sets := map[string]lex.Token{}, map[string]int{}
+	for i := 2; i+2 < len(code); i++ {
+		defines := dialect == lex.C && code[i-2].Text == "#" && code[i-1].Text == "define"
+		if !defines && (dialect != lex.CMake || !strings.EqualFold(code[i-2].Text, "set") || code[i-1].Text != "(") {
+			continue
+		}
+		name, value, after := code[i].Text, code[i+1], code[i+2]
+		sets[name]++
+		digits := strings.Trim(value.Text, `"`)
+		literal := digits != "" && digits[0] >= '1' && digits[0] <= '9' && (after.Kind == lex.Newline || after.Text == ")")
+		if literal && sets[name] == 1 && !condition.IsBuiltin(name) {
+			values[name] = value
+		} else {
+			delete(values, name)
+		}
+	}
+	return values
+}
+
+var tie = regexp.MustCompile(`(?m)^[\s/*#=!\[]*hipmatrix:[ \t]*(ignore\b|(?:symbol:\w+|[\w.+-]+/[\w./+-]*\w)(?:[ \t,]+(?:symbol:\w+|[\w.+-]+/[\w./+-]*\w))*)`)
+
+// attach gives each comment to the condition on its lines or, if it stands on
+// lines of its own, to the next one that starts soon after the block of comments.
+func attach(sites []*Site, comments, code []lex.Token) {
+	const reach = 4 // lines: room for the head of a function
+	hasCode := map[int]bool{}
+	for _, token := range code {
+		hasCode[token.Line] = hasCode[token.Line] || token.Kind != lex.Newline
+	}
+	remarks := map[*Site][]string{}
+	blockStart, blockEnd := 0, 0
+	for _, comment := range slices.Backward(comments) {
+		last := comment.Line + strings.Count(comment.Text, "\n")
+		if last+1 < blockStart || hasCode[blockStart] || blockStart == 0 {
+			blockEnd = last
+		}
+		blockStart = comment.Line
+		i, _ := slices.BinarySearchFunc(sites, comment.Line, func(site *Site, line int) int { return site.LastLine - line })
+		if i < len(sites) && (sites[i].Line <= comment.Line || !hasCode[comment.Line] && sites[i].Line <= blockEnd+reach) {
+			remarks[sites[i]] = append(remarks[sites[i]], comment.Text)
+		}
+	}
+	for site, texts := range remarks {
+		slices.Reverse(texts)
+		site.Remarks = strings.Join(texts, "\n")
+		for _, match := range tie.FindAllStringSubmatch(site.Remarks, -1) {
+			if match[1] == "ignore" {
+				site.Ignored = true
+			} else {
+				site.Cases = append(site.Cases, strings.Fields(strings.ReplaceAll(match[1], ",", " "))...)
+			}
+		}
+	}
+}
