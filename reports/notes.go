@@ -3,7 +3,6 @@ package reports
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -50,9 +49,9 @@ func (t *table) notes(id string) []string {
 	var texts []string
 	for _, n := range notes {
 		if t.detailed() {
-			texts = append(texts, t.where(n.cells)+": "+n.text)
+			texts = append(texts, t.places.Name(n.cells)+": "+n.text)
 		} else {
-			texts = append(texts, t.releasesOf(n.cells)+": "+n.text)
+			texts = append(texts, t.places.Releases(n.cells)+": "+n.text)
 		}
 	}
 	return texts
@@ -67,54 +66,9 @@ func (t *table) rigErrors() []string {
 		}
 		return view.Explain(r.Finding)
 	}) {
-		texts = append(texts, fmt.Sprintf("%s, %s: %s", t.where(n.cells), view.Count(len(n.cells), "result"), n.text))
+		texts = append(texts, fmt.Sprintf("%s, %s: %s", t.places.Name(n.cells), view.Count(len(n.cells), "result"), n.text))
 	}
 	return texts
-}
-
-// where names cells in few words: "5.2.3, 5.7.1 on virtual:gfx90a; 7.2.4".
-// The GPUs are left out where they are all that were measured.
-func (t *table) where(cells []results.Cell) string {
-	wanted := map[results.Cell]bool{}
-	for _, cell := range cells {
-		wanted[cell] = true
-	}
-	var order []string
-	byGPUs := map[string][]results.Cell{}
-	for _, release := range t.releases {
-		named, all := line{}, true
-		for _, row := range t.rows {
-			if wanted[row.At(release)] {
-				named.rows = append(named.rows, row)
-			} else if t.tallies[row.At(release)] != nil {
-				all = false
-			}
-		}
-		if len(named.rows) == 0 {
-			continue
-		}
-		gpus := " on " + named.label()
-		if all {
-			gpus = ""
-		}
-		if byGPUs[gpus] == nil {
-			order = append(order, gpus)
-		}
-		byGPUs[gpus] = append(byGPUs[gpus], named.rows[0].At(release))
-	}
-	for i, gpus := range order {
-		order[i] = t.releasesOf(byGPUs[gpus]) + gpus
-	}
-	return strings.Join(order, "; ")
-}
-
-func (t *table) releasesOf(cells []results.Cell) string {
-	if t.releases[0] == "" {
-		return "CUDA"
-	}
-	return view.Releases(t.releases, func(release string) bool {
-		return slices.ContainsFunc(cells, func(c results.Cell) bool { return c.ROCm == release })
-	})
 }
 
 // legend explains the marks that the tables use, and no others.

@@ -45,6 +45,7 @@ type table struct {
 	matrix   *results.Matrix
 	releases []string // one empty release for CUDA
 	rows     []view.Row
+	places   view.Places
 	newest   time.Time
 	tallies  map[results.Cell]*tally
 }
@@ -81,7 +82,7 @@ func tablesOf(m *results.Matrix) []*table {
 			continue
 		}
 		part.Cases = slices.DeleteFunc(part.Cases, func(c results.Case) bool { return len(part.Of(c.ID)) == 0 })
-		t := &table{kind.title, part, part.Releases(), view.Rows(part), view.Newest(m), talliesOf(part)}
+		t := &table{kind.title, part, part.Releases(), view.Rows(part), view.PlacesOf(part), view.Newest(m), talliesOf(part)}
 		if kind.runtime == results.CUDA {
 			t.releases = []string{""}
 		}
@@ -209,13 +210,7 @@ func (t *table) speaks(l line, release string) bool {
 	})
 }
 
-func (l line) label() string {
-	var names []string
-	for _, row := range l.rows {
-		names = append(names, row.Label())
-	}
-	return strings.Join(names, ", ")
-}
+func (l line) label() string { return view.Labels(l.rows) }
 
 // extent says how much the table holds, and from when.
 func (t *table) extent() string {

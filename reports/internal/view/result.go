@@ -60,21 +60,3 @@ func Meaning(outcome results.Outcome) string {
 		results.Error:       "the rig failed, which says nothing about ROCm",
 	}[outcome]
 }
-
-// Releases lists the wanted ones of all releases, with three or more neighbours as "5.2.3 to 6.4.3".
-func Releases(all []string, wanted func(string) bool) string {
-	var parts []string
-	for start := 0; start < len(all); start++ {
-		end := start
-		for end < len(all) && wanted(all[end]) {
-			end++
-		}
-		if end-start > 2 {
-			parts = append(parts, all[start]+" to "+all[end-1])
-		} else {
-			parts = append(parts, all[start:end]...)
-		}
-		start = end
-	}
-	return strings.Join(parts, ", ")
-}

@@ -12,14 +12,16 @@ import (
 
 var terminalEscape = regexp.MustCompile("\x1b(\\[[0-9;:?]*[ -/]*[@-~]|\\][^\a\x1b\n]*(\a|\x1b\\\\))")
 
-// Block makes foreign text safe to print. It keeps line breaks and tabs, drops
-// terminal escape sequences, and puts U+FFFD in place of every other character
-// that could move the cursor or reorder the text.
-func Block(text string) string {
-	text = strings.ReplaceAll(terminalEscape.ReplaceAllString(text, ""), "\r\n", "\n")
+// Block makes foreign text safe to print: Printable, without terminal escape sequences.
+func Block(text string) string { return Printable(terminalEscape.ReplaceAllString(text, "")) }
+
+// Printable keeps line breaks and tabs, and puts U+FFFD in place of every other
+// character that could move the cursor or reorder the text. It drops no
+// printable character, so it is safe on markup too.
+func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
-		case r == '\n' || r == '\t':
+		case ' ' <= r && r <= '~' || r == '\n' || r == '\t':
 			return r
 		case r == '\r' || r == '\u2028' || r == '\u2029':
 			return '\n'
@@ -27,7 +29,7 @@ func Block(text string) string {
 			return unicode.ReplacementChar
 		}
 		return r
-	}, text)
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
 }
 
 // Line is Block for text that must stay on one line.

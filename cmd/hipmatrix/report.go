@@ -1,0 +1,85 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hipmatrix/hipmatrix/reports"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+func init() { commands = append(commands, reportCommand) }
+
+func reportCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "report --out DIR",
+		GroupID: groupRead,
+		Short:   "Write the matrix as a static site",
+		Long: `Write the matrix as a static site that works from file://, a CI artifact or
+GitHub Pages.
+
+DIR must be new, empty, or an earlier site. That is replaced only once the new
+one is complete, and files that hipmatrix did not write stay.
+
+The selection narrows what the site shows. Its gates still rest on every
+release that was measured on the selected GPUs.`,
+		Example: `  hipmatrix report --out site
+  hipmatrix report --out site --gpu gfx90a --case 'async/*'`,
+		Args: cobra.NoArgs,
+	}
+	store, selected := storeFlag(command), addSelectFlags(command)
+	out := command.Flags().String("out", "", "the `DIR` to write the site to")
+	_ = command.MarkFlagDirname("out") // fails only for a flag that does not exist
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if *out == "" {
+			return errors.New("say where the site goes: hipmatrix report --out DIR")
+		}
+		site, err := siteOf(*store, selected)
+		if err != nil {
+			return err
+		}
+		site.Dir = *out
+		if err := reports.WriteSite(command.Context(), site); err != nil {
+			return err
+		}
+		if len(site.Evidence.Results) == 0 {
+			fmt.Fprintf(command.ErrOrStderr(), "hipmatrix: %s has no results yet, and the site says so\n", store.Dir)
+		}
+		_, err = fmt.Fprintln(command.OutOrStdout(), filepath.Join(*out, "index.html"))
+		return err
+	}
+	return command
+}
+
+// siteOf chooses what a site shows, and what its gates rest on.
+func siteOf(store results.Store, selected *selectFlags) (reports.SiteParams, error) {
+	all, err := store.Load()
+	// An empty folder is a store before its first run. A missing one is more
+	// likely a typing mistake, which must not replace a good site.
+	if _, missing := os.Stat(store.Dir); errors.Is(err, results.ErrNoStore) && missing == nil {
+		all, err = &results.Matrix{}, nil
+	}
+	if err != nil {
+		return reports.SiteParams{}, err
+	}
+	chosen, err := selected.narrow(all)
+	if err != nil {
+		return reports.SiteParams{}, err
+	}
+	cells, gpus := map[results.Cell]bool{}, []string{}
+	for _, cell := range chosen.Cells {
+		cells[cell.Cell], gpus = true, append(gpus, cell.GPU)
+	}
+	shown := all.Filter(
+		func(id string) bool { _, found := chosen.Case(id); return found },
+		func(cell results.Cell) bool { return cells[cell] || cell.Runtime == results.CUDA })
+	evidence := all.Filter(
+		func(string) bool { return true },
+		func(cell results.Cell) bool { return len(selected.gpus) == 0 || slices.Contains(gpus, cell.GPU) })
+	return reports.SiteParams{Matrix: shown, Evidence: evidence}, nil
+}

@@ -1,0 +1,140 @@
+// The overview's search and filters. Their whole state is in the address.
+"use strict";
+
+(() => {
+  const form = document.getElementById("filters");
+  if (!form) return;
+  const data = hipmatrix.overview;
+  const table = document.getElementById("matrix");
+  const areaRow = table.querySelector(".area");
+  const rowOf = new Map([...table.querySelectorAll("[data-case]")].map(row => [row.dataset.case, row]));
+  const [differs, holdsNowhere, holdsEverywhere, noEvidence] = table.tBodies;
+
+  // resultsOf decodes a case's results, by release, that the filters let through.
+  function resultsOf(entry, chosen) {
+    const allows = (name, ...values) => !chosen[name].length || values.some(value => chosen[name].includes(value));
+    return entry.codes.map((codes, column) => {
+      if (!allows("rocm", data.releases[column])) return [];
+      return codes.flatMap((code, i) => {
+        const row = data.rows[i];
+        const result = { outcome: data.outcomes[(code >> 2) - 1], evidence: row.kind, stale: code & 2, provisional: code & 1 };
+        const wanted = allows("arch", row.arch) && allows("driver", row.driver) &&
+          allows("evidence", row.kind, result.provisional && "provisional", result.stale && "stale");
+        return code && wanted ? [result] : [];
+      });
+    });
+  }
+
+  // sectionOf follows SpreadOf in view/rows.go.
+  function sectionOf(results) {
+    const outcomes = new Set(results.map(r => r.outcome).filter(isEvidence));
+    if (outcomes.size > 1 || outcomes.has("flaky")) return differs;
+    if (outcomes.size === 0) return noEvidence;
+    return outcomes.has("pass") ? holdsEverywhere : holdsNowhere;
+  }
+
+  function apply() {
+    const fields = new FormData(form);
+    const chosen = Object.fromEntries(["rocm", "arch", "driver", "evidence", "outcome"].map(name => [name, fields.getAll(name)]));
+    const words = fields.get("q").toLowerCase().split(/[\s(),]+/);
+    const lists = new Map([...table.tBodies].map(section => [section, []]));
+    for (const entry of data.cases) {
+      if (!words.every(word => entry.terms.includes(word))) continue;
+      const byRelease = resultsOf(entry, chosen);
+      const results = byRelease.flat();
+      const section = sectionOf(results);
+      if (chosen.outcome.length && !results.some(r => chosen.outcome.includes(r.outcome))) continue;
+      if (chosen.evidence.length && !results.length) continue;
+      if (fields.has("differences") && section !== differs) continue;
+      lists.get(section).push({ entry, tiles: byRelease.map(sumUp) });
+    }
+    for (const [section, lines] of lists) drawSection(section, lines);
+    drawColumns([...lists.values()].flat(), chosen.rocm);
+    limitTabStops(table);
+    for (const menu of form.querySelectorAll("details")) {
+      const values = [...menu.querySelectorAll(":checked")].map(box => box.value);
+      menu.querySelector("summary span").textContent = values.length > 1 ? values.length : values[0] ?? "";
+    }
+    form.querySelector("[type=reset]").hidden = !query().size;
+  }
+
+  function drawSection(section, lines) {
+    const heading = section.rows[0];
+    const rows = lines.flatMap(({ entry, tiles }, i) => {
+      const row = rowOf.get(entry.slug);
+      tiles.forEach((tile, column) => {
+        const cell = row.cells[column + 1];
+        const look = JSON.stringify(tile);
+        if (cell.look !== look) cell.replaceChildren(tileElement(tile, `cases/${entry.slug}.html#${data.releases[column]}`));
+        cell.look = look;
+      });
+      if (entry.area === lines[i - 1]?.entry.area) return [row];
+      const area = areaRow.cloneNode(true);
+      area.cells[0].textContent = entry.area;
+      return [area, row];
+    });
+    heading.querySelector("span").textContent = lines.length;
+    section.hidden = !lines.length;
+    section.replaceChildren(heading, ...rows);
+  }
+
+  function drawColumns(lines, releases) {
+    data.releases.forEach((release, column) => {
+      const shows = lines.map(line => line.tiles[column].shows).filter(isEvidence);
+      const hold = shows.filter(outcome => outcome === "pass").length;
+      const head = table.rows[0].cells[column + 1];
+      head.querySelector(".tally span").textContent = `${hold} of ${shows.length} hold`;
+      Object.assign(head.querySelector("meter"), { max: shows.length || 1, value: hold });
+      for (const row of table.rows) row.cells[column + 1]?.toggleAttribute("hidden", releases.length > 0 && !releases.includes(release));
+    });
+    const all = data.cases.length;
+    document.getElementById("shown").textContent = `${lines.length < all ? `${lines.length} of ` : ""}${all} case${all === 1 ? "" : "s"}`;
+    document.getElementById("nothing").hidden = lines.length > 0;
+  }
+
+  const query = () => new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+
+  function readAddress() {
+    const wanted = new URLSearchParams(location.search);
+    form.elements.q.value = wanted.get("q") ?? "";
+    for (const menu of form.querySelectorAll("details")) {
+      const boxes = [...menu.querySelectorAll("input")];
+      const name = boxes[0]?.name;
+      const matches = (box, value) => box.value === value || (name === "rocm" && box.value.startsWith(`${value}.`));
+      for (const box of boxes) box.checked = wanted.getAll(name).some(value => matches(box, value));
+      // A choice that this site lacks stays chosen: dropping it would pass other GPUs' results off as its own.
+      for (const value of wanted.getAll(name).filter(value => value && !boxes.some(box => matches(box, value)))) {
+        menu.lastElementChild.append(element("label", {}, element("input", { type: "checkbox", name, value, checked: "" }), value));
+      }
+    }
+    form.elements.differences.checked = wanted.has("differences");
+  }
+
+  function update() {
+    apply();
+    replaceAddress({ search: query() });
+  }
+
+  function closeMenus(except) {
+    for (const menu of form.querySelectorAll("details[open]")) menu.open = menu === except;
+  }
+
+  form.addEventListener("input", update);
+  form.addEventListener("submit", event => event.preventDefault());
+  form.addEventListener("reset", event => {
+    event.preventDefault();
+    for (const box of form.querySelectorAll(":checked")) box.checked = false;
+    form.elements.q.value = "";
+    form.elements.q.focus();
+    update();
+  });
+  form.addEventListener("keydown", event => {
+    if (event.key !== "Escape") return;
+    event.target.closest("details")?.firstElementChild.focus();
+    closeMenus();
+  });
+  document.addEventListener("click", event => closeMenus(event.target.closest("details")));
+
+  readAddress();
+  if (query().size) apply();
+})();

@@ -1,0 +1,122 @@
+package site
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/hipmatrix/hipmatrix/reports/internal/view"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+var (
+	portableID  = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,39}/[a-z0-9][a-z0-9_-]{0,79}$`)
+	windowsName = regexp.MustCompile(`(^|/)(con|prn|aux|nul|com\d|lpt\d)(/|$)`)
+	unportable  = regexp.MustCompile(`[^a-z0-9]+`)
+	shellSafe   = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_./:+-]*$`)
+)
+
+// slugOf returns "area/name" for a case's files: its id if that is a safe path
+// on every system, and otherwise a name that no such id has.
+func slugOf(id string) string {
+	if portableID.MatchString(id) && !windowsName.MatchString(id) {
+		return id
+	}
+	return "other/" + letters("case "+id) + "." + digest(id, 8)
+}
+
+func letters(text string) string {
+	return fmt.Sprintf("%.48s", strings.Trim(unportable.ReplaceAllString(strings.ToLower(text), "-"), "-"))
+}
+
+func digest(text string, size int) string {
+	sum := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%x", sum[:size])
+}
+
+// kind is the kind of evidence that a row gives.
+type kind string
+
+const (
+	physical kind = "physical"
+	virtual  kind = "virtual"
+	profile  kind = "profile"
+)
+
+type row struct {
+	view.Row
+	Kind kind
+	// Anchor names the row in links. It depends on nothing but the row, so links outlive a new run.
+	Anchor string
+}
+
+func rowFor(r view.Row) row {
+	k := kind(r.Key.Device)
+	if r.Key.Profiled() {
+		k = profile
+	}
+	key := r.Key
+	identity := fmt.Sprintf("%q", []string{key.Build, key.GPU, key.Arch, string(key.Device), key.Driver, string(key.Runtime), key.Variant})
+	return row{r, k, letters(r.Name) + "-" + digest(identity, 4)}
+}
+
+// anchorOf returns the fragment that opens a cell on its case's page.
+func (s *site) anchorOf(cell results.Cell) string {
+	column := cell.ROCm
+	if cell.Runtime == results.CUDA {
+		column = string(results.CUDA)
+	}
+	return column + "_" + s.rowOf[view.RowKey(cell)].Anchor
+}
+
+// shortRelease splits "6.4.3" into "6.4" and ".3", for a narrow column.
+func shortRelease(release string) [2]string {
+	at := max(strings.LastIndex(release, "."), 0)
+	return [2]string{release[:at], release[at:]}
+}
+
+// reference is a piece of a case's source, and a link if it is a web address.
+type reference struct {
+	Text string
+	Link bool
+}
+
+func referencesIn(source string) []reference {
+	var pieces []reference
+	for word := range strings.FieldsSeq(view.Line(source)) {
+		address, err := url.Parse(word)
+		pieces = append(pieces, reference{word, err == nil && (address.Scheme == "https" || address.Scheme == "http") && address.Host != "" && address.User == nil})
+	}
+	return pieces
+}
+
+// rerun returns the shell command that measures a result again.
+func rerun(r *results.Result) string {
+	words := []string{"hipmatrix", "run", "--case", shellWord(r.Case)}
+	if name, tried := strings.CutPrefix(r.Case, "try/"); tried {
+		words = []string{"hipmatrix", "try", shellWord("./" + name + ".cpp")}
+	}
+	if r.Build == results.BuildAMD {
+		words = append(words, "--set", "nightly")
+	}
+	if r.Runtime == results.HIP {
+		words = append(words, "--rocm", shellWord(r.ROCm))
+	}
+	if r.GPU != "" {
+		words = append(words, "--gpu", shellWord(r.GPU))
+	}
+	if r.Variant != "" {
+		words = append(words, "--variant", shellWord(r.Variant))
+	}
+	return strings.Join(words, " ")
+}
+
+func shellWord(text string) string {
+	if text = view.Line(text); shellSafe.MatchString(strings.TrimPrefix(text, "./")) {
+		return text
+	}
+	// A backslash stands outside the quotes, where every shell reads it alike.
+	return "'" + strings.NewReplacer("'", `'\''`, `\`, `'\\'`).Replace(text) + "'"
+}

@@ -1,0 +1,242 @@
+package site
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hipmatrix/hipmatrix/gates"
+	"github.com/hipmatrix/hipmatrix/reports/internal/view"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+const overviewScript = "data/overview.js"
+
+type overviewPage struct {
+	page
+	Cases    int
+	Runs     []results.RunSummary
+	Latest   []changeGroup // of the newest run
+	More     int           // how many of those are left out
+	Earlier  *changeGroup  // the newest change, if the newest run brought none
+	Filters  []filter
+	Columns  []column
+	Sections []overviewSection
+}
+
+type filter struct {
+	Name, Label string
+	Choices     []string
+}
+
+// column is a release and how many cases hold on it.
+type column struct {
+	Release        string
+	Hold, Measured int
+}
+
+type overviewSection struct {
+	Title string
+	Lines []overviewLine
+}
+
+type overviewLine struct {
+	*entry
+	OpensArea bool
+	Tiles     []tile
+}
+
+// Condition is the gate in C.
+func (e *entry) Condition() string { return e.Gate.Condition(gates.C) }
+
+// Range says in a few words where the gate is true.
+func (e *entry) Range() string {
+	var parts []string
+	for _, in := range e.Gate.Intervals {
+		switch {
+		case in.Onward:
+			parts = append(parts, in.From.ROCm+" and later")
+		case in.From.ROCm == in.To.ROCm:
+			parts = append(parts, in.From.ROCm+" only")
+		default:
+			parts = append(parts, in.From.ROCm+" to "+in.To.ROCm)
+		}
+	}
+	if len(parts) > 1 {
+		return strings.ReplaceAll(strings.Join(parts, ", "), " only", "")
+	}
+	has := func(verdict gates.Verdict) bool {
+		return slices.ContainsFunc(e.Gate.Evidence, func(e gates.Evidence) bool { return e.Verdict == verdict })
+	}
+	switch {
+	case len(parts) == 1:
+		return parts[0]
+	case has(gates.Mixed):
+		return "depends on GPU or driver"
+	case has(gates.Holds):
+		return "no sound gate"
+	case has(gates.Broken):
+		return "no measured release"
+	}
+	return "no evidence"
+}
+
+func (s *site) writeOverview() error {
+	p := overviewPage{page: s.page("index.html", "matrix", "HIP runtime behaviour by ROCm release"), Cases: len(s.cases), Runs: s.hip.Runs, Filters: s.filters()}
+	p.Scripts = []string{overviewScript, "assets/overview.js"}
+	p.pickChanges()
+	for _, r := range s.releases {
+		p.Columns = append(p.Columns, r.column)
+	}
+	p.Sections = []overviewSection{
+		view.Differs: {Title: "Differs by release or GPU"}, view.HoldsNowhere: {Title: "Holds nowhere"},
+		view.HoldsEverywhere: {Title: "Holds wherever measured"}, view.NoEvidence: {Title: "No evidence"},
+	}
+	for _, e := range s.cases {
+		lines := &p.Sections[e.Spread].Lines
+		line := overviewLine{entry: e, OpensArea: len(*lines) == 0 || (*lines)[len(*lines)-1].Area() != e.Area()}
+		for _, release := range s.Releases {
+			line.Tiles = append(line.Tiles, s.tileOf(e.Page()+"#"+release, s.on(e, release)...))
+		}
+		*lines = append(*lines, line)
+	}
+	return cmp.Or(s.render("overview.html", p), s.writeOverviewData())
+}
+
+func (p *overviewPage) pickChanges() {
+	const shown = 4
+	for _, group := range p.changes {
+		if len(p.Runs) > 0 && group.Run == p.Runs[len(p.Runs)-1].ID {
+			p.Latest = append(p.Latest, group)
+		}
+	}
+	if len(p.Latest) > shown {
+		p.Latest, p.More = p.Latest[:shown], len(p.Latest)-shown
+	}
+	if len(p.Latest) == 0 && len(p.changes) > 0 {
+		p.Earlier = &p.changes[0]
+	}
+}
+
+// LastRun returns the newest run.
+func (p overviewPage) LastRun() results.RunSummary { return p.Runs[len(p.Runs)-1] }
+
+func (s *site) columnOf(release string) column {
+	c := column{Release: release}
+	for _, e := range s.cases {
+		shows := s.tileOf("", s.on(e, release)...).Shows
+		if shows == results.Pass {
+			c.Hold++
+		}
+		if shows == mixed || shows.IsEvidence() {
+			c.Measured++
+		}
+	}
+	return c
+}
+
+func (s *site) filters() []filter {
+	var archs, drivers, evidence, outcomes []string
+	add := func(to *[]string, choice string) {
+		if choice != "" && !slices.Contains(*to, choice) {
+			*to = append(*to, choice)
+		}
+	}
+	for _, r := range s.Rows {
+		add(&archs, view.Line(r.Key.Arch))
+		add(&drivers, view.Line(r.Key.Driver))
+		add(&evidence, string(r.Kind))
+	}
+	seen := map[results.Outcome]bool{}
+	for i := range s.hip.Results {
+		r := &s.hip.Results[i]
+		seen[r.Outcome] = true
+		add(&evidence, when(r.Provisional, "provisional"))
+		add(&evidence, when(view.Stale(r, s.Newest) != "", "stale"))
+	}
+	for _, outcome := range results.Outcomes() {
+		add(&outcomes, when(seen[outcome], string(outcome)))
+	}
+	return []filter{
+		{"rocm", "Release", s.Releases}, {"arch", "Arch", archs}, {"driver", "Driver", drivers},
+		{"evidence", "Evidence", evidence}, {"outcome", "Outcome", outcomes},
+	}
+}
+
+// overviewData is what assets/overview.js needs to filter the grid.
+type overviewData struct {
+	Releases []string          `json:"releases"`
+	Outcomes []results.Outcome `json:"outcomes"`
+	Rows     []overviewRow     `json:"rows"`
+	Cases    []overviewCase    `json:"cases"`
+}
+
+type overviewRow struct {
+	Arch   string `json:"arch"`
+	Driver string `json:"driver"`
+	Kind   kind   `json:"kind"`
+}
+
+type overviewCase struct {
+	Slug  string `json:"slug"`
+	Area  string `json:"area"`
+	Terms string `json:"terms"`
+	// Codes has a number for each release and row: 0 if not run, and otherwise
+	// 4 × (1 + the index of the outcome) + 2 if stale + 1 if provisional.
+	Codes [][]int `json:"codes"`
+}
+
+func (s *site) writeOverviewData() error {
+	data := overviewData{Releases: s.Releases, Outcomes: results.Outcomes()}
+	for _, r := range s.Rows {
+		data.Rows = append(data.Rows, overviewRow{view.Line(r.Key.Arch), view.Line(r.Key.Driver), r.Kind})
+	}
+	for _, e := range s.cases {
+		c := overviewCase{Slug: e.Slug, Area: view.Line(e.Area()), Terms: termsOf(e)}
+		for _, release := range s.Releases {
+			codes := make([]int, len(s.Rows))
+			for i, r := range s.Rows {
+				if result := e.cells[r.At(release)]; result != nil {
+					codes[i] = 4 * (1 + slices.Index(data.Outcomes, result.Outcome))
+					if view.Stale(result, s.Newest) != "" {
+						codes[i] += 2
+					}
+					if result.Provisional {
+						codes[i]++
+					}
+				}
+			}
+			c.Codes = append(c.Codes, codes)
+		}
+		data.Cases = append(data.Cases, c)
+	}
+	text, err := json.Marshal(data)
+	if err != nil {
+		return err
+	}
+	return s.put(overviewScript, slices.Concat([]byte("hipmatrix.overview = "), text, []byte(";\n")))
+}
+
+var errorName = regexp.MustCompile(`hipError\w+`)
+
+// termsOf returns what a search looks through: the id, the claim, the
+// functions that the case is about or went wrong in, and the errors that it met.
+func termsOf(e *entry) string {
+	names := map[string]bool{}
+	for _, r := range e.cells {
+		names[r.Call], names[r.Signal] = true, true
+		for _, text := range []string{r.Observed, r.Expected, r.Reason} {
+			for _, name := range errorName.FindAllString(text, -1) {
+				names[name] = true
+			}
+		}
+		for _, call := range r.Trace {
+			names[call.Status] = true
+		}
+	}
+	delete(names, "hipSuccess")
+	return strings.ToLower(view.Line(strings.Join(slices.Concat([]string{e.ID, e.Claim}, e.Functions, slices.Sorted(maps.Keys(names))), " ")))
+}
