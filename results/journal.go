@@ -101,7 +101,15 @@ func CheckID(id string) error {
 }
 
 func (r Record) check(first bool) error {
+	parts := 0
+	for _, set := range []bool{r.Header != nil, r.Case != nil, r.Cell != nil, r.Launch != nil, r.Entry != nil, r.End != nil} {
+		if set {
+			parts++
+		}
+	}
 	switch {
+	case parts > 1:
+		return errors.New("more than one record on a line")
 	case first && (r.Header == nil || r.Format < 1):
 		return errors.New("not a hipmatrix journal: the first line has no format and header")
 	case first:

@@ -120,6 +120,9 @@ func (journal *Journal) read(name string, r io.Reader) error {
 		case record.Launch != nil:
 			journal.Launches = append(journal.Launches, *record.Launch)
 		case record.Entry != nil:
+			if record.Entry.Time.IsZero() {
+				record.Entry.Time = journal.Started
+			}
 			cell := introduced.cells[record.Entry.Cell]
 			journal.Results = append(journal.Results, Result{
 				Case: record.Entry.Case, Cell: cell.Cell, Identity: cell.Identity, Finding: record.Entry.Finding,

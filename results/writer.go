@@ -58,8 +58,12 @@ func (s Store) syncFolders() {
 	}
 }
 
-// Append writes one record. After a failed write, every later one fails too.
+// Append writes one record, unless no reader would accept it. After a failed
+// write, every later one fails too.
 func (w *Writer) Append(record Record) error {
+	if err := record.check(record.Format != 0); err != nil {
+		return fmt.Errorf("writing the journal: %w", err)
+	}
 	line, err := json.Marshal(record)
 	if err != nil {
 		return err

@@ -139,6 +139,9 @@ func (p *parser) readKnown(known table, key string) {
 			if onGroup.MatchString(where) != specific || p.err != nil {
 				continue
 			}
+			if hint := suggest.Hint(where, []string{"note"}); hint != "" {
+				p.fail(lines[where], fmt.Sprintf("unknown key %q%s", where, hint))
+			}
 			kind := p.readKind(lines, where)
 			for _, c := range p.cellsAt(lines[where], where) {
 				if other, twice := said[c.Cell]; twice && other != kind {
@@ -168,7 +171,7 @@ func (p *parser) cellsAt(at toml.Primitive, where string) []cell {
 	}
 	releases, err := selection.Releases(sorted(strings.Split(parts[0], ",")), sorted(releases))
 	if err != nil {
-		p.fail(at, err.Error()+suggest.Hint(where, []string{"note"}))
+		p.fail(at, err.Error())
 	}
 	return slices.DeleteFunc(slices.Clone(among), func(c cell) bool { return !slices.Contains(releases, c.ROCm) })
 }

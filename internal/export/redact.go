@@ -53,8 +53,8 @@ func (r *redactor) notice(names ...string) {
 }
 
 func (r *redactor) definition(in results.Case) *results.Case {
-	r.notice(in.ID, in.Workaround)
 	r.learnPath(in.Source)
+	r.notice(in.ID, in.Workaround)
 	out := &results.Case{
 		ID: in.ID, Hash: in.Hash, Workaround: in.Workaround, Repeats: in.Repeats, Exhausts: in.Exhausts,
 		Env: r.variables(in.Env), Layer: results.Layer(r.text(string(in.Layer))),
@@ -80,19 +80,23 @@ func isPublic(source string) bool {
 
 var (
 	publicImage = regexp.MustCompile(`^(docker\.io/)?rocm/[a-z0-9._-]+:[\w.-]+$`)
+	productName = regexp.MustCompile(`^(AMD|Radeon|NVIDIA) [\w ()/-]+$`)
 	digest      = regexp.MustCompile(`(sha256:)?\b[0-9a-f]{8,64}$`)
 )
 
 func (r *redactor) cell(in results.CellRecord) *results.CellRecord {
-	r.notice(in.Build, in.Driver, in.Variant)
 	r.learnPath(in.Library)
+	r.notice(in.Build, in.Driver, in.Variant)
 	out := &results.CellRecord{N: in.N, Cell: in.Cell, Identity: results.Identity{
 		Environment: r.variables(in.Environment), HIPVersion: in.HIPVersion, Label: r.text(in.Label),
 		Library: r.text(in.Library), LibraryHash: digest.FindString(in.LibraryHash), ImageID: digest.FindString(in.ImageID),
 		Kernel: r.words(in.Kernel), Executor: r.text(in.Executor), OutsideSupport: r.text(in.OutsideSupport),
 		Fingerprint: digest.FindString(in.Fingerprint),
-		Product:     maskPatterns(in.Product), // a host is often called after its GPU
+		Product:     r.text(in.Product),
 	}}
+	if productName.MatchString(in.Product) {
+		out.Product = in.Product // even if the host is called after its GPU
+	}
 	if out.Library != in.Library {
 		out.Library = r.text(path.Base(strings.ReplaceAll(in.Library, `\`, "/")))
 	}
