@@ -32,7 +32,9 @@ type definition struct {
 
 // definitions is a function so that a process that needs no case pays for none.
 func definitions() []definition {
-	return slices.Concat(memoryCases(), asyncCases(), pointerCases(), streamCases())
+	return slices.Concat(
+		memoryCases(), asyncCases(), poolCases(), hostCases(), managedCases(), pointerCases(), copyCases(), vmmCases(),
+		streamCases(), eventCases(), captureCases(), graphCases(), errorCases(), deviceCases())
 }
 
 // All returns every case, sorted by id.
@@ -51,15 +53,19 @@ func (d definition) describe() results.Case {
 	if d.below {
 		layer = results.LayerBelow
 	}
-	words := strings.FieldsFunc(d.claim, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	functions := slices.DeleteFunc(program.Functions(), func(name string) bool { return !slices.Contains(words, name) })
 	hash := sha256.Sum256(fmt.Appendf(nil, "%s%q %d", program.Code(), d.env, d.repeats))
 	return results.Case{
-		ID: d.id, Claim: d.claim, Source: d.source, Layer: layer, Functions: functions,
+		ID: d.id, Claim: d.claim, Source: d.source, Layer: layer, Functions: d.about(program),
 		Workaround: d.workaround, Env: d.env, Repeats: d.repeats, Exhausts: d.exhausts, CUDA: d.cuda,
 		Reproducer: d.heading() + program.Source(d.env),
 		Hash:       fmt.Sprintf("%.8x", hash),
 	}
+}
+
+// about returns the functions of the case's program that its claim names.
+func (d definition) about(program *hip.Program) []string {
+	words := strings.FieldsFunc(d.claim, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return slices.DeleteFunc(program.Functions(), func(name string) bool { return !slices.Contains(words, name) })
 }
 
 // heading is the comment that opens the reproducer.

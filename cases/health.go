@@ -50,7 +50,7 @@ func checkHealth(runtime results.Runtime, path string, out reporter) error {
 		return err
 	}
 	report()
-	return hip.Build(simpleWork).Run(library, out.record, out.verdict)
+	return hip.Build(simpleWork).Run(library, out.record, nil, out.verdict)
 }
 
 func describeDevice(library *hipcgo.Library, runtime results.Runtime, found *wire.Found) (err error) {

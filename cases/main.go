@@ -60,7 +60,8 @@ func run(id string, runtime results.Runtime, path string, out reporter) (err err
 	if library.Version() == 0 {
 		return fmt.Errorf("%s does not tell its version, on which its constants depend", path)
 	}
-	return hip.Build(all[i].body).Run(library, out.record, out.verdict)
+	program := hip.Build(all[i].body)
+	return program.Run(library, out.record, all[i].about(program), out.verdict)
 }
 
 // reporter writes events. A case's threads take turns, so its calls never overlap.

@@ -2,6 +2,11 @@ package cases
 
 import "github.com/hipmatrix/hipmatrix/cases/internal/hip"
 
+const (
+	no, yes     hip.Int = 0, 1
+	firstDevice hip.Int = 0
+)
+
 // freeMemory is the free memory that hipMemGetInfo reports.
 func freeMemory(t *hip.T) hip.Value {
 	free, _ := t.MemGetInfo()
@@ -33,4 +38,32 @@ func workingPool(t *hip.T) hip.Stream {
 	t.NotNull(t.MallocAsync(hip.KiB, s))
 	t.StreamSynchronize(s)
 	return s
+}
+
+// needDiscreteGPU skips the case on a device that shares the host's memory.
+func needDiscreteGPU(t *hip.T) {
+	t.Need("a GPU with memory of its own", t.DeviceGetAttribute(hip.DeviceAttributeIntegrated).Is(no))
+}
+
+// taken demands that at least 90% of size is no longer free, and returns what is.
+func taken(t *hip.T, before hip.Value, size hip.Int) hip.Value {
+	during := freeMemory(t)
+	t.Check("the memory taken", before.Minus(during).AtLeast(most(size)))
+	return during
+}
+
+// checkRegained demands that at least 90% of size has become free.
+func checkRegained(t *hip.T, during hip.Value, size hip.Int) {
+	t.Check("the memory regained", freeMemory(t).Minus(during).AtLeast(most(size)))
+}
+
+// most is 90% of a size, rounded up to whole MiB.
+func most(size hip.Int) hip.Int { return (size/hip.MiB*9 + 9) / 10 * hip.MiB }
+
+// zeroed returns device memory that has been cleared.
+func zeroed(t *hip.T, size hip.Int) hip.Pointer {
+	p := t.Malloc(size)
+	t.Memset(p, 0, size)
+	t.DeviceSynchronize()
+	return p
 }

@@ -28,5 +28,98 @@ func streamCases() []definition {
 			t.StreamSynchronize(s)
 			t.StreamDestroy(s)
 		},
+	}, {
+		id:      "stream/query-destroyed",
+		claim:   "hipStreamQuery of a destroyed stream gives an error",
+		source:  hip7 + "#invalid-stream-input-parameter-handling-matches-cuda",
+		repeats: 3, // a use after free where the runtime does not check
+		cuda:    "CUDA does not check the handle; HIP did until 7.0, and programs that rely on that need the gate",
+		body: func(t *hip.T) {
+			s := t.StreamCreate()
+			t.StreamDestroy(s)
+			t.EndSetup()
+			t.Refuse().StreamQuery(s)
+		},
+	}, {
+		id:     "stream/query-busy",
+		claim:  "hipStreamQuery gives NotReady while a callback from hipStreamAddCallback runs, and success afterwards",
+		source: hipTests + "stream/hipStreamQuery.cc",
+		body: func(t *hip.T) {
+			s := t.StreamCreate()
+			t.EndSetup()
+			t.Hold(s)
+			t.Expect(hip.ErrorNotReady).StreamQuery(s)
+			t.Release()
+			t.StreamQuery(s)
+		},
+	}, {
+		id:     "stream/destroy-null",
+		claim:  "hipStreamDestroy of the null stream gives InvalidHandle",
+		source: hipTests + "stream/hipStreamDestroy.cc",
+		body: func(t *hip.T) {
+			t.Expect(hip.ErrorInvalidHandle).StreamDestroy(hip.NullStream)
+		},
+	}, {
+		id:     "stream/destroy-busy",
+		claim:  "hipStreamDestroy returns at once while the stream still has work",
+		source: hipTests + "stream/hipStreamDestroy.cc",
+		body: func(t *hip.T) {
+			s := t.StreamCreate()
+			t.Hold(s)
+			t.EndSetup()
+			t.StreamDestroy(s)
+			t.Check("whether the call waited", t.Release().Is(no))
+		},
+	}, {
+		id:     "stream/non-blocking",
+		claim:  "hipStreamSynchronize of the null stream does not wait for a non-blocking stream",
+		source: hipTests + "stream/hipStreamCreateWithFlags.cc",
+		body: func(t *hip.T) {
+			s := t.StreamCreateWithFlags(hip.StreamNonBlocking)
+			t.StreamSynchronize(hip.NullStream)
+			t.Hold(s)
+			t.EndSetup()
+			t.StreamSynchronize(hip.NullStream)
+			t.Check("whether the call waited", t.Release().Is(no))
+		},
+	}, {
+		id:     "stream/priority-clamped",
+		claim:  "hipStreamCreateWithPriority beyond the range gives the greatest priority, as hipStreamGetPriority shows",
+		source: hipTests + "stream/hipStreamCreateWithPriority.cc",
+		body: func(t *hip.T) {
+			greatest := t.DeviceGetStreamPriorityRange()
+			t.EndSetup()
+			t.Check("the priority", t.StreamGetPriority(t.StreamCreateWithPriority(-100)).Is(greatest))
+		},
+	}, {
+		id:     "stream/get-device",
+		claim:  "hipStreamGetDevice gives the device of a stream",
+		source: changelog + "#hip-56-for-rocm-56",
+		body: func(t *hip.T) {
+			s := t.StreamCreate()
+			t.EndSetup()
+			t.Check("the device", t.StreamGetDevice(s).Is(firstDevice))
+		},
+	}, {
+		id:     "stream/get-id",
+		claim:  "hipStreamGetId gives two streams different ids",
+		source: changelog7 + "#hip-71-for-rocm-71",
+		body: func(t *hip.T) {
+			first, second := t.StreamCreate(), t.StreamCreate()
+			t.EndSetup()
+			t.Check("the id", t.StreamGetID(first).IsNot(t.StreamGetID(second)))
+		},
+	}, {
+		id:         "stream/host-function",
+		claim:      "A function from hipLaunchHostFunc has run, once, when the stream is synchronised",
+		source:     hipHeader,
+		workaround: "stream/query-busy",
+		body: func(t *hip.T) {
+			s := t.StreamCreate()
+			t.EndSetup()
+			t.LaunchHostFunc(s)
+			t.StreamSynchronize(s)
+			t.Check("the number of calls", t.HostCalls().Is(hip.Int(1)))
+		},
 	}}
 }

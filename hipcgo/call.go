@@ -104,7 +104,10 @@ func (l *Library) store(v *Variable) error {
 		return fmt.Errorf("%s has the unknown type %q", v.Name, v.Type)
 	}
 	if v.memory == nil {
-		v.memory, v.address = loader.Allocate(abi.MaxSize)
+		var err error
+		if v.memory, v.address, err = loader.Allocate(abi.MaxSize); err != nil {
+			return fmt.Errorf("allocating %s: %w", v.Name, err)
+		}
 	}
 	clear(v.memory)
 	for name, value := range v.Fields {

@@ -81,11 +81,14 @@ func (t *T) call(function string, arguments ...argument) {
 		for i, argument := range arguments {
 			bound[i] = argument.bind(m)
 		}
-		m.lastCall = function
 		if m.status, err = m.library.Call(function, bound...); err != nil {
 			return err
 		}
-		if ok, expected := want.judge(m.status); !ok {
+		ok, expected := want.judge(m.status)
+		if !ok || m.inSetup || slices.Contains(m.about, function) || !slices.Contains(m.about, m.blamed) {
+			m.blamed = function
+		}
+		if !ok {
 			return m.failure(fmt.Sprintf("%s gave %s, not %s", function, m.status, expected), m.status.String(), expected)
 		}
 		return nil

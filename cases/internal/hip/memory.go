@@ -10,9 +10,8 @@ func (t *T) Malloc(size Operand) Pointer {
 }
 
 // MallocPitch is hipMallocPitch.
-func (t *T) MallocPitch(width, height Int) (memory Pointer, pitch Value) {
-	given := t.variable("size_t", "pitch")
-	return Pointer{t.create("hipMallocPitch", "void *", "memory", given, width, height)}, given.number("")
+func (t *T) MallocPitch(width, height Int) Pointer {
+	return Pointer{t.create("hipMallocPitch", "void *", "memory", t.variable("size_t", "pitch"), width, height)}
 }
 
 // Free is hipFree.

@@ -21,15 +21,17 @@ func (v *Verdict) Error() string { return v.Reason }
 
 // machine is the state of a running program. Only one thread uses it at a time.
 type machine struct {
-	library  *hipcgo.Library
-	record   hipcgo.Recorder
-	inSetup  bool
-	lastCall string
-	status   hipcgo.Status
+	library *hipcgo.Library
+	record  hipcgo.Recorder
+	inSetup bool
+	about   []string // the functions that the claim is about
+	blamed  string   // the latest call of one of those, or of any while there has been none
+	status  hipcgo.Status
 }
 
-// Run runs p, gives its verdict to report, and then cleans up. An error is a fault of the probe.
-func (p *Program) Run(library *hipcgo.Library, record hipcgo.Recorder, report func(Verdict)) error {
+// Run runs p, gives its verdict to report, and then cleans up. A failed check is
+// put down to the latest call of a function in about. An error is a fault of the probe.
+func (p *Program) Run(library *hipcgo.Library, record hipcgo.Recorder, about []string, report func(Verdict)) error {
 	// As for a linked program, one absent function is enough, whether or not it would be reached.
 	for _, function := range p.functions {
 		if err := library.Require(function); errors.Is(err, hipcgo.ErrMissing) {
@@ -39,7 +41,7 @@ func (p *Program) Run(library *hipcgo.Library, record hipcgo.Recorder, report fu
 			return err
 		}
 	}
-	m := &machine{library: library, record: record, inSetup: p.hasSetup}
+	m := &machine{library: library, record: record, inSetup: p.hasSetup, about: about}
 	err := m.guarded(p.steps)
 	if err == nil {
 		report(Verdict{Outcome: results.Pass})
@@ -81,7 +83,7 @@ func (m *machine) guarded(steps []step) (err error) {
 
 // failure is the verdict on a call or check that went wrong.
 func (m *machine) failure(reason, observed, expected string) *Verdict {
-	verdict := &Verdict{results.Fail, m.lastCall, reason, observed, expected}
+	verdict := &Verdict{results.Fail, m.blamed, reason, observed, expected}
 	if m.inSetup {
 		verdict.Outcome, verdict.Reason = results.Skip, "the set-up failed: "+reason
 	}

@@ -74,7 +74,7 @@ func (n Int) code() string {
 }
 
 func (n Int) describe() string {
-	if n >= MiB || n <= -MiB {
+	if n%(4*KiB) == 0 && (n >= MiB || n <= -MiB) {
 		return fmt.Sprintf("%d (%d MiB)", n, n/MiB)
 	}
 	return strconv.FormatInt(int64(n), 10)
@@ -98,8 +98,8 @@ func (v Value) Over(n int64) Value {
 }
 
 // Modulo is the remainder of a number or an address.
-func (v Value) Modulo(n int64) Value {
-	return Value{text: fmt.Sprintf("(int64_t)(%s) %% %d", v.text, n), eval: func(m *machine) int64 { return v.eval(m) % n }}
+func (v Value) Modulo(n Int) Value {
+	return Value{text: fmt.Sprintf("(int64_t)(%s) %% (%s)", v.text, n.code()), eval: func(m *machine) int64 { return v.eval(m) % int64(n) }}
 }
 
 // The handles. Each is its own type, so that Go refuses a case that mixes them up.

@@ -29,12 +29,11 @@ func (a ABI) Layout(ctype string) ([]Field, bool) {
 	switch ctype {
 	case "int", "unsigned", "float":
 		return []Field{{Kind: Int32}}, true
-	case "hipStreamCaptureMode", "hipStreamCaptureStatus", "hipMemoryType":
+	case "hipStreamCaptureMode", "hipStreamCaptureStatus":
 		return []Field{{Kind: Int32, Enum: ctype}}, true
 	case "size_t", "uint64_t", "unsigned long long":
 		return []Field{{Kind: Int64}}, true
-	case "void *", "hipStream_t", "hipEvent_t", "hipMemPool_t", "hipGraph_t", "hipGraphExec_t", "hipGraphNode_t",
-		"hipMemGenericAllocationHandle_t":
+	case "void *", "hipStream_t", "hipEvent_t", "hipMemPool_t", "hipGraph_t", "hipGraphExec_t", "hipMemGenericAllocationHandle_t":
 		return []Field{{Kind: Address}}, true
 	case "hipIpcMemHandle_t", "hipDeviceProp_t":
 		return nil, true

@@ -2,6 +2,8 @@
 //
 //   - C never sees Go memory beyond the length of one call, and a runtime never
 //     does. What a runtime reads or writes comes from Allocate.
+//   - Nothing comes from C's heap, so that a runtime's use after free or double
+//     free meets the same heap as in a plain C program.
 //   - Addresses are plain integers on the Go side and are never dereferenced there.
 //   - Every function is called with MaxArguments words. That is sound on the
 //     64-bit Linux ABIs for one that takes only integers and pointers: the caller

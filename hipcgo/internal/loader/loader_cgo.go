@@ -8,7 +8,7 @@ package loader
 #cgo LDFLAGS: -ldl
 #include <dlfcn.h>
 #include <stdint.h>
-#include <stdlib.h>
+#include <stddef.h>
 
 enum { max_words = 10 };
 typedef uintptr_t word;
@@ -40,15 +40,14 @@ import "C"
 
 import (
 	"errors"
+	"syscall"
 	"unsafe"
 )
 
 // Open loads a shared library for the rest of the process.
 func Open(path string) (Library, error) {
-	name := C.CString(path)
-	defer C.free(unsafe.Pointer(name))
 	var problem *C.char
-	library := C.open_library(name, &problem)
+	library := C.open_library(terminated(path), &problem)
 	if library == 0 {
 		return 0, errors.New(C.GoString(problem))
 	}
@@ -57,9 +56,11 @@ func Open(path string) (Library, error) {
 
 // Find returns an exported function, or 0.
 func (l Library) Find(symbol string) Function {
-	name := C.CString(symbol)
-	defer C.free(unsafe.Pointer(name))
-	return Function(C.find_function(C.word(l), name))
+	return Function(C.find_function(C.word(l), terminated(symbol)))
+}
+
+func terminated(text string) *C.char {
+	return (*C.char)(unsafe.Pointer(unsafe.StringData(text + "\x00")))
 }
 
 // File returns the path of the library that holds f.
@@ -74,10 +75,8 @@ func (f Function) Call(arguments [MaxArguments]int64, onStack int) int32 {
 	return int32(C.call_function(C.word(f), &words[0], C.int(onStack)))
 }
 
-// Allocate returns zeroed C memory that is never freed, and its address.
-func Allocate(size int) (memory []byte, address int64) {
-	block := C.malloc(C.size_t(size)) // cgo's malloc ends the process rather than return nil
-	memory = unsafe.Slice((*byte)(block), size)
-	clear(memory)
-	return memory, int64(uintptr(block))
+// Allocate returns zeroed memory outside both heaps that is never freed, and its address.
+func Allocate(size int) (memory []byte, address int64, err error) {
+	memory, err = syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANONYMOUS)
+	return memory, int64(uintptr(unsafe.Pointer(unsafe.SliceData(memory)))), err
 }

@@ -19,4 +19,4 @@ func (Function) File() string { panic(errNoLoader) }
 func (Function) Call([MaxArguments]int64, int) int32 { panic(errNoLoader) }
 
 // Allocate needs an open library.
-func Allocate(int) (memory []byte, address int64) { panic(errNoLoader) }
+func Allocate(int) (memory []byte, address int64, err error) { return nil, 0, errNoLoader }

@@ -1,0 +1,163 @@
+package cases
+
+import "github.com/hipmatrix/hipmatrix/cases/internal/hip"
+
+func copyCases() []definition {
+	const size = 4 * hip.KiB
+	return []definition{{
+		id:     "copy/unknown-kind",
+		claim:  "hipMemcpy with an unknown kind gives InvalidMemcpyDirection",
+		source: hipHeader,
+		body: func(t *hip.T) {
+			p := t.Malloc(size)
+			t.EndSetup()
+			t.Expect(hip.ErrorInvalidMemcpyDirection).Memcpy(p, t.Heap(size), size, hip.Unknown("hipMemcpyKind", 7))
+		},
+	}, {
+		id:     "copy/zero-size",
+		claim:  "hipMemcpy of 0 bytes succeeds, even between null pointers",
+		source: github + "ROCm/hip/pull/1900",
+		body: func(t *hip.T) {
+			t.Memcpy(hip.Null, hip.Null, 0, hip.MemcpyHostToDevice)
+		},
+	}, {
+		id:         "copy/device-to-device-does-not-wait",
+		claim:      "hipMemcpy from device to device does not block the host",
+		source:     github + "hypre-space/hypre/pull/1385",
+		workaround: "copy/async-does-not-wait",
+		body: func(t *hip.T) {
+			copyDoesNotWait(t, func(to, from hip.Pointer) { t.Memcpy(to, from, size, hip.MemcpyDeviceToDevice) })
+		},
+	}, {
+		id:     "copy/async-does-not-wait",
+		claim:  "hipMemcpyAsync from device to device does not block the host",
+		source: github + "hypre-space/hypre/pull/1079",
+		body: func(t *hip.T) {
+			copyDoesNotWait(t, func(to, from hip.Pointer) { t.MemcpyAsync(to, from, size, hip.MemcpyDeviceToDevice, hip.NullStream) })
+		},
+	}, {
+		id:         "copy/2d-default-kind",
+		claim:      "hipMemcpy2D with the kind Default finds the direction between pinned and device memory",
+		source:     github + "oneapi-src/unified-runtime/pull/1194",
+		workaround: "copy/2d",
+		body:       func(t *hip.T) { copyRectangle(t, hip.MemcpyDefault, hip.MemcpyDefault) },
+	}, {
+		id:     "copy/2d",
+		claim:  "hipMemcpy2D with explicit kinds copies a rectangle between pinned and device memory, and nothing beside it",
+		source: hipTests + "memory/hipMemcpy2D.cc",
+		body:   func(t *hip.T) { copyRectangle(t, hip.MemcpyHostToDevice, hip.MemcpyDeviceToHost) },
+	}, {
+		id:     "copy/2d-narrow-pitch",
+		claim:  "hipMemcpy2D with a pitch below the width gives InvalidPitchValue",
+		source: hipTests + "memory/hipMemcpy2D.cc",
+		body: func(t *hip.T) {
+			p := t.Malloc(size)
+			t.EndSetup()
+			t.Expect(hip.ErrorInvalidPitchValue).Memcpy2D(p, 32, t.Heap(size), 64, 64, 4, hip.MemcpyHostToDevice)
+		},
+	}, {
+		id:     "fill/unaligned",
+		claim:  "hipMemset at an odd address sets every byte asked for and no other",
+		source: github + "ROCm/hip/issues/1888",
+		body: func(t *hip.T) {
+			p := zeroed(t, size)
+			t.EndSetup()
+			t.Memset(p.Plus(1*hip.Bytes), 0xab, 64)
+			t.CheckDeviceBytes(p, hip.Int(1).Of(0), hip.Int(64).Of(0xab), hip.Int(63).Of(0))
+		},
+	}, {
+		id:     "fill/past-end",
+		claim:  "hipMemset that starts inside an allocation and ends past it gives InvalidValue",
+		source: hipTests + "memory/hipMemsetNegative.cc",
+		body: func(t *hip.T) {
+			// The overrun stays within the last page, so a runtime that allows it faults no GPU.
+			const short = size - 256
+			p := t.Malloc(short)
+			t.EndSetup()
+			t.Expect(hip.ErrorInvalidValue).Memset(p.Plus(128*hip.Bytes), 0, short)
+		},
+	}, {
+		id:     "fill/2d",
+		claim:  "hipMemset2D on device memory sets a rectangle and nothing beside it",
+		source: github + "ROCm/hip/issues/1982",
+		body: func(t *hip.T) {
+			p := zeroed(t, size)
+			t.EndSetup()
+			t.Memset2D(p, pitch, 0xab, width, rows)
+			t.CheckDeviceBytes(p, rectangle(0xab)...)
+		},
+	}, {
+		id:         "fill/2d-pinned",
+		claim:      "hipMemset2D on pinned memory sets a rectangle and nothing beside it",
+		source:     github + "oneapi-src/unified-runtime/pull/1395",
+		workaround: "fill/rows-pinned",
+		body: func(t *hip.T) {
+			p := zeroedPinned(t)
+			t.EndSetup()
+			t.Memset2D(p, pitch, 0xab, width, rows)
+			t.DeviceSynchronize()
+			t.CheckBytes(p, rectangle(0xab)...)
+		},
+	}, {
+		id:     "fill/rows-pinned",
+		claim:  "One hipMemsetAsync for each row sets a rectangle in pinned memory",
+		source: github + "oneapi-src/unified-runtime/pull/1395",
+		body: func(t *hip.T) {
+			p := zeroedPinned(t)
+			t.EndSetup()
+			for row := range rows {
+				t.MemsetAsync(p.Plus(row*pitch), 0xab, width, hip.NullStream)
+			}
+			t.DeviceSynchronize()
+			t.CheckBytes(p, rectangle(0xab)...)
+		},
+	}, {
+		id:     "fill/2d-words",
+		claim:  "hipMemsetD2D32 sets a rectangle whose width is counted in 32-bit words",
+		source: changelog7 + "#hip-71-for-rocm-71",
+		body: func(t *hip.T) {
+			p := zeroed(t, size)
+			t.EndSetup()
+			t.MemsetD2D32(p, pitch, 0x2a2a2a2a, width/4, rows)
+			t.CheckDeviceBytes(p, rectangle(0x2a)...)
+		},
+	}}
+}
+
+// The rectangle of the 2D cases, in bytes.
+const pitch, width, rows hip.Int = 64, 16, 3
+
+// rectangle is what zeroed memory holds once the rectangle is set to value.
+func rectangle(value byte) []hip.Span {
+	var spans []hip.Span
+	for range rows {
+		spans = append(spans, width.Of(value), (pitch - width).Of(0))
+	}
+	return spans
+}
+
+func zeroedPinned(t *hip.T) hip.Pointer {
+	p := t.HostMalloc(pitch*rows, hip.HostMallocDefault)
+	t.Fill(p, 0, pitch*rows)
+	return p
+}
+
+func copyRectangle(t *hip.T, there, back hip.Constant) {
+	from, device, to := zeroedPinned(t), zeroed(t, pitch*rows), zeroedPinned(t)
+	t.Fill(from, 0xab, pitch*rows)
+	t.EndSetup()
+	t.Memcpy2D(device, pitch, from, pitch, width, rows, there)
+	t.Memcpy2D(to, pitch, device, pitch, width, rows, back)
+	t.CheckBytes(to, rectangle(0xab)...)
+}
+
+// copyDoesNotWait copies behind a held null stream. The first copy loads whatever the runtime loads lazily.
+func copyDoesNotWait(t *hip.T, transfer func(to, from hip.Pointer)) {
+	to, from := t.Malloc(4*hip.KiB), t.Malloc(4*hip.KiB)
+	transfer(to, from)
+	t.DeviceSynchronize()
+	t.Hold(hip.NullStream)
+	t.EndSetup()
+	transfer(to, from)
+	t.Check("whether the call waited", t.Release().Is(no))
+}

@@ -1,0 +1,124 @@
+package cases
+
+import "github.com/hipmatrix/hipmatrix/cases/internal/hip"
+
+// granule is a multiple of every device's granularity.
+const granule = 2 * hip.MiB
+
+func vmmCases() []definition {
+	return []definition{{
+		id:     "vmm/reserve",
+		claim:  "hipMemAddressReserve gives an address, never success with null",
+		source: hipTests + "virtualMemoryManagement/hipMemAddressReserve.cc",
+		body: func(t *hip.T) {
+			t.NotNull(t.MemAddressReserve(granule, 0))
+		},
+	}, {
+		id:     "vmm/reserve-aligned",
+		claim:  "hipMemAddressReserve honours an alignment of 1 GiB",
+		source: hipTests + "virtualMemoryManagement/hipMemAddressReserve.cc",
+		below:  true,
+		body: func(t *hip.T) {
+			t.NotNull(t.MemAddressReserve(granule, 0))
+			t.EndSetup()
+			t.Check("the misalignment", t.NotNull(t.MemAddressReserve(granule, hip.GiB)).Modulo(hip.GiB).Is(0*hip.Bytes))
+		},
+	}, {
+		id:     "vmm/map",
+		claim:  "Memory from hipMemCreate holds data after hipMemMap and hipMemSetAccess",
+		source: hipTests + "virtualMemoryManagement/hipMemMap.cc",
+		below:  true,
+		body: func(t *hip.T) {
+			p := t.NotNull(t.MemAddressReserve(granule, 0))
+			t.EndSetup()
+			back(t, p, granule)
+			t.Memset(p, 0xab, hip.KiB)
+			t.CheckDeviceBytes(p, hip.KiB.Of(0xab))
+		},
+	}, {
+		id:         "vmm/access-to-grown-range",
+		claim:      "hipMemSetAccess takes each new part of a range that grows in steps of different sizes",
+		source:     rocmSystems + "issues/2516",
+		workaround: "vmm/access-to-whole-range",
+		repeats:    3, // the runtime walks the parts in the order of their addresses on its heap
+		body: func(t *hip.T) {
+			grow(t, func(p hip.Pointer, from, size hip.Int) { t.MemSetAccess(p.Plus(from), size) })
+		},
+	}, {
+		id:     "vmm/access-to-whole-range",
+		claim:  "hipMemSetAccess takes all of a range each time that it has grown",
+		source: rocmSystems + "pull/6977",
+		body: func(t *hip.T) {
+			grow(t, func(p hip.Pointer, from, size hip.Int) { t.MemSetAccess(p, from+size) })
+		},
+	}, {
+		id:     "vmm/unmap-several",
+		claim:  "One hipMemUnmap undoes two neighbouring mappings, so that hipMemAddressFree succeeds",
+		source: github + "ROCm/ROCR-Runtime/issues/285",
+		below:  true,
+		body: func(t *hip.T) {
+			p := t.NotNull(t.MemAddressReserve(2*granule, 0))
+			t.MemMap(p, granule, t.MemCreate(granule))
+			t.MemMap(p.Plus(granule), granule, t.MemCreate(granule))
+			t.EndSetup()
+			t.MemUnmap(p, 2*granule)
+			t.MemAddressFree(p, 2*granule)
+		},
+	}, {
+		id:     "vmm/retain-handle",
+		claim:  "hipMemRetainAllocationHandle gives the handle that is mapped at an address",
+		source: hipTests + "virtualMemoryManagement/hipMemRetainAllocationHandle.cc",
+		body: func(t *hip.T) {
+			p := t.NotNull(t.MemAddressReserve(granule, 0))
+			allocation := back(t, p, granule)
+			t.EndSetup()
+			t.Check("the handle", t.MemRetainAllocationHandle(p).Is(allocation))
+		},
+	}, {
+		id:         "vmm/release-returns-memory",
+		claim:      "After hipMemUnmap and hipMemRelease of 1 GiB, at least 90% of it is free again while the range stays reserved",
+		source:     github + "ROCm/legacy-rocm-build/issues/6021",
+		below:      true,
+		workaround: "vmm/address-free-returns-memory",
+		body:       func(t *hip.T) { releaseReturns(t, func(hip.Pointer) {}) },
+	}, {
+		id:     "vmm/address-free-returns-memory",
+		claim:  "After hipMemUnmap, hipMemRelease and hipMemAddressFree of 1 GiB, at least 90% of it is free again",
+		source: github + "ROCm/hip/issues/3781",
+		below:  true,
+		body:   func(t *hip.T) { releaseReturns(t, func(p hip.Pointer) { t.MemAddressFree(p, hip.GiB) }) },
+	}}
+}
+
+// back puts new memory behind reserved addresses.
+func back(t *hip.T, p hip.Pointer, size hip.Int) hip.Allocation {
+	allocation := t.MemCreate(size)
+	t.MemMap(p, size, allocation)
+	t.MemSetAccess(p, size)
+	return allocation
+}
+
+// grow maps parts one after the other, and calls open for each. No sum of earlier parts equals a later one.
+func grow(t *hip.T, open func(p hip.Pointer, from, size hip.Int)) {
+	p := t.NotNull(t.MemAddressReserve(16*granule, 0))
+	from := 5 * granule
+	back(t, p, from)
+	t.EndSetup()
+	for _, size := range []hip.Int{4 * granule, 3 * granule, 2 * granule, granule} {
+		t.MemMap(p.Plus(from), size, t.MemCreate(size))
+		open(p, from, size)
+		from += size
+	}
+}
+
+func releaseReturns(t *hip.T, finish func(hip.Pointer)) {
+	p := t.NotNull(t.MemAddressReserve(hip.GiB, 0))
+	before := needRoom(t, 2*hip.GiB)
+	allocation := back(t, p, hip.GiB)
+	during := taken(t, before, hip.GiB)
+	t.EndSetup()
+	t.MemUnmap(p, hip.GiB)
+	t.MemRelease(allocation)
+	finish(p)
+	checkRegained(t, during, hip.GiB)
+}
