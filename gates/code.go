@@ -9,6 +9,12 @@ import (
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
+// Paragraphs with these labels stay on one line: an audit reads the first, and a shell the second.
+const (
+	tieLabel    = "hipmatrix: "
+	settleLabel = "To settle: "
+)
+
 // templates take the name of the gate and its condition.
 var templates = map[Language]string{
 	C: `#if %[2]s
@@ -99,8 +105,7 @@ func (g Gate) explain(lang Language) []string {
 			text = append(text, label+strings.Join(items, ", "))
 		}
 	}
-	// The first line is also what ties the condition to its cases in an audit.
-	add("hipmatrix: ", g.Cases...)
+	add(tieLabel, g.Cases...)
 	for _, s := range g.subjects {
 		if s.Source != "" {
 			add("", s.Claim+" ("+s.Source+")")
@@ -124,7 +129,8 @@ func (g Gate) explain(lang Language) []string {
 		add("", "Releases newer than any tested are assumed to fail, as the newest did.")
 	}
 	if len(g.Open) > 0 {
-		add("", fmt.Sprintf("Open, untested and so left out: %s. To settle: %s", strings.Join(g.stretches(g.Open), ", "), g.Settle))
+		add("Open, untested and so left out: ", g.stretches(g.Open)...)
+		add(settleLabel, g.Settle)
 	}
 	text = append(text, g.caveats(lang)...)
 	for _, workaround := range g.Workarounds {
@@ -134,7 +140,7 @@ func (g Gate) explain(lang Language) []string {
 }
 
 func (g Gate) caveats(lang Language) []string {
-	var virtual, provisional, text []string
+	var virtual, provisional, twins, text []string
 	for _, evidence := range g.Evidence {
 		if evidence.Virtual {
 			virtual = append(virtual, evidence.ROCm)
@@ -150,15 +156,14 @@ func (g Gate) caveats(lang Language) []string {
 		text = append(text, "Provisional on "+list(provisional)+": needs hardware to confirm.")
 	}
 	for _, in := range g.Intervals {
-		var twins []string
 		for _, version := range g.versions {
-			if (version.HIP == in.From.HIP || version.HIP == in.To.HIP && !in.Onward) && slices.Contains(g.Assumed, version.ROCm) {
+			if (version.HIP == in.From.HIP || version.HIP == in.To.HIP && !in.Onward) && !version.BuildUnknown && slices.Contains(g.Assumed, version.ROCm) {
 				twins = append(twins, version.ROCm)
 			}
 		}
-		if len(twins) > 0 {
-			text = append(text, "The condition cannot leave out "+list(twins)+": a measured bound has the same HIP version.")
-		}
+	}
+	if len(twins) > 0 {
+		text = append(text, "The condition cannot leave out "+list(twins)+": a measured bound has the same HIP version.")
 	}
 	text = append(text, g.Notes...)
 	if lang == CMake && g.Sound {
@@ -202,24 +207,24 @@ func (g Gate) stretches(releases []string) []string {
 // comment wraps paragraphs into a comment that no text in them can end or continue.
 func comment(lang Language, paragraphs []string) string {
 	const width = 100
-	open, prefix, end := "", "# ", ""
+	open, prefix, hanging, end := "", "# ", "  ", ""
 	defuse := strings.NewReplacer()
 	switch lang {
 	case C, CRuntime:
 		open, prefix, end = "/*\n", " * ", " */\n"
 		defuse = strings.NewReplacer("*/", "* /", "/*", "/ *", "??/", "?? /")
 	case Go:
-		prefix = "// "
+		prefix, hanging = "// ", "" // gofmt would take an indented line for code
 	}
 	var lines []string
-	for i, paragraph := range paragraphs {
+	for _, paragraph := range paragraphs {
 		line := ""
 		for _, word := range strings.FieldsFunc(strings.ToValidUTF8(paragraph, "?"), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }) {
 			switch {
 			case line == "":
 				line = word
-			case i > 0 && len(line)+1+len(word) > width:
-				lines, line = append(lines, line), "  "+word
+			case len(line)+1+len(word) > width && !strings.HasPrefix(line, tieLabel) && !strings.HasPrefix(line, settleLabel):
+				lines, line = append(lines, line), hanging+word
 			default:
 				line += " " + word
 			}

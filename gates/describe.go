@@ -152,8 +152,30 @@ func (g Gate) notes() []string {
 	notes = append(notes, g.shadows(exactly, "The HIP version")...)
 	for _, s := range g.subjects {
 		notes = append(notes, s.notes()...)
+		if failures := s.unrevisited(g.Intervals); len(failures) > 0 {
+			notes = append(notes, fmt.Sprintf("The gate opens on the word of other GPUs: the newest result of %s is no pass on %s.", s.ID, list(distinct(failures, place))))
+		}
 	}
 	return notes
+}
+
+// unrevisited returns the failures below the last interval that no result of
+// the same arch and driver follows: a newer release may have cured only other GPUs.
+func (s subject) unrevisited(intervals []Interval) []*results.Result {
+	var failures []*results.Result
+	revisited := map[[2]string]bool{}
+	for _, release := range slices.Backward(s.releases()) {
+		r := s.rulings[release]
+		for _, result := range slices.Concat(r.failures, r.passes) {
+			rig := [2]string{result.Arch, result.Driver}
+			below := len(intervals) > 0 && results.CompareReleases(release, intervals[len(intervals)-1].To.ROCm) < 0
+			if below && result.Outcome != results.Pass && !revisited[rig] {
+				failures = append(failures, result)
+			}
+			revisited[rig], revisited[[2]string{result.Arch, results.DriverVirtual}] = true, true
+		}
+	}
+	return failures
 }
 
 // shadows names the passing releases that a version number cannot tell from failing ones.

@@ -67,7 +67,7 @@ type Gate struct {
 	Intervals []Interval `json:"intervals"`
 	// Assumed lists the known releases on which the gate is true without a measured pass.
 	Assumed []string `json:"assumed"`
-	// Open lists the known releases without evidence between a pass and a failure. The gate is false on them.
+	// Open lists the known releases without evidence between a pass and a failure that the gate does not admit.
 	Open []string `json:"open"`
 	// Settle is the command that would measure the open releases.
 	Settle string `json:"settle,omitempty"`
@@ -172,25 +172,17 @@ func (g Gate) Admits(v Version) bool {
 
 // listUntested fills in Assumed, Open and Settle.
 func (g *Gate) listUntested() {
-	decided := g.with(Holds, Broken, Mixed)
-	before := -1 // the index in decided of the newest release so far
+	decided, boundaries := g.with(Holds, Broken, Mixed), g.Boundaries()
 	for _, version := range g.versions {
-		for before+1 < len(decided) && results.CompareReleases(decided[before+1], version.ROCm) <= 0 {
-			before++
-		}
 		switch {
-		case before >= 0 && decided[before] == version.ROCm:
+		case slices.Contains(decided, version.ROCm):
 		case g.Admits(version):
 			g.Assumed = append(g.Assumed, version.ROCm)
-		case before >= 0 && before+1 < len(decided) && (g.holdsOn(decided[before]) || g.holdsOn(decided[before+1])):
+		case slices.ContainsFunc(boundaries, func(b Boundary) bool { return b.Spans(version.ROCm) }):
 			g.Open = append(g.Open, version.ROCm)
 		}
 	}
 	if len(g.Open) > 0 {
 		g.Settle = "hipmatrix bisect " + shellWords(g.Cases...)
 	}
-}
-
-func (g Gate) holdsOn(release string) bool {
-	return slices.ContainsFunc(g.Evidence, func(e Evidence) bool { return e.ROCm == release && e.Verdict == Holds })
 }

@@ -94,12 +94,12 @@ type auditor struct {
 	Params
 	releases  []release
 	supported []release // from Oldest on
-	gates     map[string]*gates.Gate
+	gates     map[string]func() (*gates.Gate, error)
 }
 
 // Run audits the paths.
 func Run(ctx context.Context, p Params) (Report, error) {
-	a := &auditor{Params: p, gates: map[string]*gates.Gate{}}
+	a := &auditor{Params: p, gates: map[string]func() (*gates.Gate, error){}}
 	report := Report{Conditions: []Condition{}}
 	for _, version := range gates.Versions(p.Matrix) {
 		a.releases, report.Releases = append(a.releases, newRelease(version)), append(report.Releases, version.ROCm)

@@ -74,6 +74,10 @@ var formulas = map[condition.Encoding]string{
 	condition.Boost: "major × 10000000 + minor × 100000",
 	condition.Wide:  "major × 10000 + minor × 100 + patch",
 	condition.Short: "major × 100 + minor",
+
+	condition.Major:  "the major number alone",
+	condition.Dotted: "a version with dots",
+	condition.Tuple:  "a tuple of the version's parts",
 }
 
 func (a *auditor) diagnose(c *condition.Comparison, remarks string) (mistake, bool) {
@@ -88,7 +92,7 @@ func (a *auditor) diagnose(c *condition.Comparison, remarks string) (mistake, bo
 		return mistake{"versions are compared as text, where 7.14 is less than 7.2", named}, true
 	case encoding == condition.Long && n >= 100 && n <= 403:
 		return mistake{}, false // HIP up to 4.2 was numbered so
-	case encoding < condition.Major:
+	case encoding < condition.Major || n >= 100:
 		var written condition.Encoding
 		named, written = decode(n)
 		fits := written == encoding || written == condition.Long && encoding == condition.Boost

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hipmatrix/hipmatrix/gates"
 	"github.com/hipmatrix/hipmatrix/gates/internal/condition"
@@ -25,7 +26,7 @@ func (a *auditor) checkResults(site *source.Site, dialect lex.Dialect, c *Condit
 		a.checkTie(site, dialect, c)
 	}
 	for _, branch := range []*source.Branch{site.Then, site.Else} {
-		if branch == nil || site.Enforces && len(branch.Calls) == 0 {
+		if branch == nil {
 			continue
 		}
 		s := side{a, site, dialect, branch.When}
@@ -51,13 +52,12 @@ func (a *auditor) checkResults(site *source.Site, dialect lex.Dialect, c *Condit
 func (a *auditor) gate(cases ...string) (*gates.Gate, error) {
 	key := strings.Join(cases, " ")
 	if a.gates[key] == nil {
-		gate, err := gates.Derive(a.Matrix, gates.Question{Cases: cases, Profiles: a.Profiles})
-		if err != nil {
-			return nil, err
-		}
-		a.gates[key] = &gate
+		a.gates[key] = sync.OnceValues(func() (*gates.Gate, error) {
+			gate, err := gates.Derive(a.Matrix, gates.Question{Cases: cases, Profiles: a.Profiles})
+			return &gate, err
+		})
 	}
-	return a.gates[key], nil
+	return a.gates[key]()
 }
 
 // checkTie holds a condition to the cases that its comment names.
@@ -116,17 +116,17 @@ func (s side) checkCalls(c *Condition) {
 	if !s.when {
 		own, other = other, own
 	}
-	// The side must be one that newer releases get, and that some older one does not.
-	if !s.selects(s.releases[len(s.releases)-1]) && !s.selects(s.releases[len(s.releases)/2]) || s.selects(s.releases[0]) {
+	// Only a side that starts at some release can be there to enable a function.
+	if s.selects(s.releases[0]) {
 		return
 	}
 	var related, fatal, failing, covered []string
 	exclusive := slices.DeleteFunc(slices.Clone(own.Calls), func(function string) bool { return other != nil && slices.Contains(other.Calls, function) })
 	for _, definition := range s.Matrix.Cases {
-		gate, err := s.gate(definition.ID)
-		if err != nil || !slices.ContainsFunc(definition.Functions, func(function string) bool { return slices.Contains(exclusive, function) }) {
+		if !slices.ContainsFunc(definition.Functions, func(function string) bool { return slices.Contains(exclusive, function) }) {
 			continue
 		}
+		gate, _ := s.gate(definition.ID) // the matrix knows its own cases
 		related, covered = append(related, definition.ID), append(covered, definition.Functions...)
 		switch broken := s.meets(gate, gates.Broken, gates.Mixed); {
 		case s.opensOnFatal(gate):

@@ -64,8 +64,10 @@ func Scan(dialect Dialect, text string) (code, comments []Token) {
 	line, spaced := 1, false
 	for text != "" {
 		length := len(text) - len(strings.TrimLeftFunc(text, func(r rune) bool { return r != '\n' && unicode.IsSpace(r) }))
-		if strings.HasPrefix(text, "\\\n") {
-			length = 2
+		if text[0] == '\\' {
+			if rest := strings.TrimLeft(text[1:], " \t"); strings.HasPrefix(rest, "\n") { // compilers forgive the spaces
+				length = len(text) - len(rest) + 1
+			}
 		}
 		if length > 0 {
 			spaced = true

@@ -67,7 +67,7 @@ func (f *finder) track(code []lex.Token, i int) bool {
 		return true
 	case i+2 < len(code) && (code[i+1].Text == "=" || code[i+1].Text == ":="):
 		const longest = 64 // tokens; no form of a version has more
-		value := code[i+2 : f.edge(code[:min(len(code), i+longest)], i+2, +1)]
+		value := code[i+2 : edge(code[:min(len(code), i+longest)], i+2, +1, boundaries)]
 		if variable, holdsVersion := f.scope.Variable(value); holdsVersion {
 			f.scope.Aliases[name] = variable
 		} else if i == 0 || code[i-1].Text != "(" && code[i-1].Text != "," { // which would be a keyword argument
@@ -78,22 +78,19 @@ func (f *finder) track(code []lex.Token, i int) bool {
 	return false
 }
 
-// boundaries are the tokens that no condition reaches across.
-var boundaries = map[string]bool{}
-
-func init() {
-	for word := range strings.FieldsSeq("; , : ? = += -= |= &= => { } if elif elseif else while for return assert lambda end IF ELIF") {
-		boundaries[word] = true
-	}
-}
+var (
+	// boundaries are the tokens that no condition reaches across.
+	boundaries   = strings.Fields("; , : ? = += -= |= &= => { } if elif elseif else while for return assert lambda end IF ELIF")
+	statementEnd = []string{separator.Text}
+)
 
 // edge returns the bound, as for a slice, of the expression around position i
 // in the given direction. It gives up just beyond the longest condition that is read.
-func (f *finder) edge(code []lex.Token, i, step int) int {
+func edge(code []lex.Token, i, step int, stops []string) int {
 	depth := 0
 	for count := 0; count <= condition.MaxTokens && i >= 0 && i < len(code); i, count = i+step, count+1 {
 		token := code[i]
-		if depth == 0 && boundaries[token.Text] {
+		if depth == 0 && slices.Contains(stops, token.Text) {
 			break
 		}
 		if token.Opens() {
@@ -116,7 +113,7 @@ func (f *finder) edge(code []lex.Token, i, step int) int {
 func (f *finder) around(code []lex.Token, i int) (start, end int, found bool) {
 	from, to := i, i+1
 	for range condition.MaxDepth + 2 {
-		from, to = f.edge(code, from-1, -1), f.edge(code, to, +1)
+		from, to = edge(code, from-1, -1, boundaries), edge(code, to, +1, boundaries)
 		if found = found || f.compares(code[from:to]); found {
 			start, end = from, to
 		}
@@ -128,8 +125,8 @@ func (f *finder) around(code []lex.Token, i int) (start, end int, found bool) {
 			break
 		}
 		// Python takes the version apart in calls, so its comparison may be outside them.
-		for !grouped && from > 0 && to < len(code) && i-from < condition.MaxTokens && (code[from-1].Text == "," || code[from-1].Text == "for") {
-			from = f.edge(code, from-2, -1)
+		if !grouped {
+			from, to = edge(code, from-1, -1, statementEnd), edge(code, to, +1, statementEnd)
 		}
 		if from == 0 || to == len(code) || !code[from-1].Opens() || !code[to].Closes() {
 			break
@@ -148,30 +145,37 @@ func (f *finder) calls(before []lex.Token) bool {
 		return false
 	}
 	last := before[len(before)-1]
-	keyword := last.Text == "not" || f.scope.Logical(last.Text) != condition.Other || last.Text == "return" || f.scope.Dialect != lex.C && boundaries[last.Text]
+	keyword := last.Text == "not" || f.scope.Logical(last.Text) != condition.Other || last.Text == "return" || f.scope.Dialect != lex.C && slices.Contains(boundaries, last.Text)
 	return last.Text == ")" || last.Text == "]" || last.Kind == lex.Name && !keyword
 }
 
 // compares reports whether an expression, outside its brackets, has a clause that compares a version.
 func (f *finder) compares(tokens []lex.Token) bool {
-	depth, compared, mentioned := 0, false, false
-	for _, token := range tokens {
+	depth, operators, mentioned := 0, "", false
+	// In C++, a < followed by a > is a template's.
+	settled := func() bool {
+		return mentioned && operators != "" && (f.scope.Dialect != lex.C || !strings.Contains(operators, "<>"))
+	}
+	for i, token := range tokens {
 		switch {
 		case token.Opens():
 			depth++
 		case token.Closes():
 			depth--
 		case depth == 0 && f.scope.Logical(token.Text) != condition.Other:
-			compared, mentioned = false, false
+			if settled() {
+				return true
+			}
+			operators, mentioned = "", false
 		case depth == 0 && token.Kind == lex.Symbol && condition.IsComparison(token.Text):
-			compared = true
+			operators += token.Text
 		case f.scope.Mentions(token):
 			mentioned = true
-			compared = compared || strings.HasSuffix(token.Text, ".startswith") || strings.HasPrefix(token.Text, "PETSC_PKG_HIP_VERSION_") && len(tokens) > 7
-		}
-		if compared && mentioned {
-			return true
+			called := i+1 < len(tokens) && tokens[i+1].Text == "("
+			if called && (strings.HasSuffix(token.Text, ".startswith") || strings.HasPrefix(token.Text, "PETSC_PKG_HIP_VERSION_")) {
+				return true
+			}
 		}
 	}
-	return false
+	return settled()
 }
