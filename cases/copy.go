@@ -7,7 +7,7 @@ func copyCases() []definition {
 	return []definition{{
 		id:     "copy/unknown-kind",
 		claim:  "hipMemcpy with an unknown kind gives InvalidMemcpyDirection",
-		source: hipHeader,
+		source: clrCommit + "8e8fb993de41e6adf1801701e2e3ac7c5c12e4f3",
 		body: func(t *hip.T) {
 			p := t.Malloc(size)
 			t.EndSetup()
@@ -37,15 +37,15 @@ func copyCases() []definition {
 		},
 	}, {
 		id:         "copy/2d-default-kind",
-		claim:      "hipMemcpy2D with the kind Default finds the direction between pinned and device memory",
-		source:     github + "oneapi-src/unified-runtime/pull/1194",
-		workaround: "copy/2d",
-		body:       func(t *hip.T) { copyRectangle(t, hip.MemcpyDefault, hip.MemcpyDefault) },
+		claim:      "hipMemcpy2D with the kind Default copies a rectangle to an offset in managed memory",
+		source:     github + "ROCm/clr/issues/40",
+		workaround: "copy/2d-explicit-kind",
+		body:       func(t *hip.T) { copyRectangle(t, hip.MemcpyDefault) },
 	}, {
-		id:     "copy/2d",
-		claim:  "hipMemcpy2D with explicit kinds copies a rectangle between pinned and device memory, and nothing beside it",
-		source: hipTests + "memory/hipMemcpy2D.cc",
-		body:   func(t *hip.T) { copyRectangle(t, hip.MemcpyHostToDevice, hip.MemcpyDeviceToHost) },
+		id:     "copy/2d-explicit-kind",
+		claim:  "hipMemcpy2D with the kind DeviceToHost copies a rectangle to an offset in managed memory",
+		source: github + "ROCm/clr/issues/40",
+		body:   func(t *hip.T) { copyRectangle(t, hip.MemcpyDeviceToHost) },
 	}, {
 		id:     "copy/2d-narrow-pitch",
 		claim:  "hipMemcpy2D with a pitch below the width gives InvalidPitchValue",
@@ -142,13 +142,16 @@ func zeroedPinned(t *hip.T) hip.Pointer {
 	return p
 }
 
-func copyRectangle(t *hip.T, there, back hip.Constant) {
-	from, device, to := zeroedPinned(t), zeroed(t, pitch*rows), zeroedPinned(t)
-	t.Fill(from, 0xab, pitch*rows)
+func copyRectangle(t *hip.T, kind hip.Constant) {
+	const size = pitch * rows
+	from, managed := t.Malloc(size), t.MallocManaged(2*size)
+	t.Fill(managed, 0, 2*size)
+	t.Memset(from, 0xab, size)
+	t.DeviceSynchronize()
 	t.EndSetup()
-	t.Memcpy2D(device, pitch, from, pitch, width, rows, there)
-	t.Memcpy2D(to, pitch, device, pitch, width, rows, back)
-	t.CheckBytes(to, rectangle(0xab)...)
+	t.Memcpy2D(managed.Plus(size), pitch, from, pitch, width, rows, kind)
+	t.DeviceSynchronize()
+	t.CheckBytes(managed, append([]hip.Span{size.Of(0)}, rectangle(0xab)...)...)
 }
 
 // copyDoesNotWait copies behind a held null stream. The first copy loads whatever the runtime loads lazily.

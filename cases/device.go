@@ -39,7 +39,7 @@ func deviceCases() []definition {
 		},
 	}, {
 		id:     "device/grid-limit",
-		claim:  "hipDeviceGetAttribute gives a largest grid height that a launch accepts: at most 65536",
+		claim:  "hipDeviceGetAttribute gives the limit of a grid's height, at most 65536, and not that of its width",
 		source: clrCommit + "31b362bf6ed8e0843f565c7820e2bf9e14fe8e88",
 		body: func(t *hip.T) {
 			t.Check("the largest height", t.DeviceGetAttribute(hip.DeviceAttributeMaxGridDimY).AtMost(hip.Int(65536)))
