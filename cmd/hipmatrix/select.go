@@ -1,21 +1,24 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/hipmatrix/hipmatrix/harness"
 	"github.com/hipmatrix/hipmatrix/internal/selection"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
 // selectFlags are the flags that choose releases, GPUs and cases.
 type selectFlags struct {
-	config                  string
-	sets, rocm, gpus, cases []string
+	config, shard                     string
+	sets, rocm, gpus, cases, variants []string
 }
 
-// addSelectFlags adds --config, --set, --rocm, --gpu and --case.
+// addSelectFlags adds --config, --set, --rocm, --gpu, --case and --variant.
 func addSelectFlags(command *cobra.Command) *selectFlags {
 	s, flags := &selectFlags{}, command.Flags()
 	flags.StringVar(&s.config, "config", "", "the configuration `FILE` (default ./matrix.toml, else the built-in one)")
@@ -23,30 +26,56 @@ func addSelectFlags(command *cobra.Command) *selectFlags {
 	flags.StringSliceVar(&s.rocm, "rocm", nil, "only this `RELEASE`, X.Y for every patch; repeatable")
 	flags.StringSliceVar(&s.gpus, "gpu", nil, "a GPU's `NAME`, such as gfx90a, virtual:gfx1101+vmm-fails or cuda; repeatable")
 	flags.StringSliceVar(&s.cases, "case", nil, "only cases that match this `GLOB`; repeatable")
+	flags.StringSliceVar(&s.variants, "variant", nil, "only the variant with this `NAME`, or none for the plain cells; repeatable")
 	return s
+}
+
+// selection returns what the flags choose to measure.
+func (s *selectFlags) selection() harness.Selection {
+	return harness.Selection{Config: s.config, Sets: s.sets, ROCm: s.rocm, GPUs: s.gpus, Cases: s.cases, Variants: s.variants, Shard: s.shard}
 }
 
 // narrow returns the selected part of a matrix: all of it if nothing is selected.
 func (s *selectFlags) narrow(m *results.Matrix) (*results.Matrix, error) {
-	var ids, names []string
+	var ids, gpus, variants []string
 	for _, definition := range m.Cases {
 		ids = append(ids, definition.ID)
 	}
 	for _, cell := range m.Cells {
-		names = append(names, cell.GPU)
+		gpus, variants = append(gpus, cell.GPU), append(variants, cmp.Or(cell.Variant, selection.Plain))
 	}
-	ids, err := selection.Cases(s.cases, ids)
+	ids, idsErr := selection.Cases(s.cases, ids)
+	releases, releasesErr := selection.Releases(s.rocm, m.Releases())
+	gpus, gpusErr := selection.GPUs(s.gpus, gpus)
+	variants, variantsErr := selection.Variants(s.variants, variants)
+	inSets, setsErr := s.setMembers()
+	if err := cmp.Or(idsErr, releasesErr, gpusErr, variantsErr, setsErr); err != nil {
+		return nil, err
+	}
+	narrowed := m.Filter(func(id string) bool { return slices.Contains(ids, id) }, func(cell results.Cell) bool {
+		return slices.Contains(gpus, cell.GPU) && slices.Contains(variants, cmp.Or(cell.Variant, selection.Plain)) &&
+			(cell.Runtime == results.CUDA || slices.Contains(releases, cell.ROCm) && inSets(cell))
+	})
+	if len(narrowed.Results) == 0 && len(m.Results) > 0 {
+		return nil, errors.New("no result matches the whole selection, though each part of it matches some: `hipmatrix run` with the same flags measures it")
+	}
+	return narrowed, nil
+}
+
+// setMembers returns a test for the cells that --set selects: its builds of its
+// releases, on physical GPUs and on the virtual ones that it names.
+func (s *selectFlags) setMembers() (func(results.Cell) bool, error) {
+	if len(s.sets) == 0 {
+		return func(results.Cell) bool { return true }, nil
+	}
+	outline, err := harness.Plan(harness.Selection{Config: s.config, Sets: s.sets})
 	if err != nil {
 		return nil, err
 	}
-	releases, err := selection.Releases(s.rocm, m.Releases())
-	if err != nil {
-		return nil, err
-	}
-	if names, err = selection.GPUs(s.gpus, names); err != nil {
-		return nil, err
-	}
-	return m.Filter(func(id string) bool { return slices.Contains(ids, id) }, func(cell results.Cell) bool {
-		return slices.Contains(names, cell.GPU) && (cell.Runtime == results.CUDA || slices.Contains(releases, cell.ROCm))
-	}), nil
+	return func(cell results.Cell) bool {
+		return slices.ContainsFunc(outline.Cells, func(planned harness.PlannedCell) bool {
+			onGPU := len(s.gpus) > 0 || cell.Device == results.Physical || cell.GPU == planned.GPU
+			return planned.ROCm == cell.ROCm && planned.Build == cell.Build && onGPU
+		})
+	}, nil
 }

@@ -5,3 +5,6 @@ package child
 import "os/exec"
 
 func confine(*exec.Cmd) {}
+
+// Outlive exempts a command from ending with this process, which only Linux enforces.
+func Outlive(*exec.Cmd) {}

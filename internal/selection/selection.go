@@ -50,6 +50,16 @@ func GPUs(patterns, known []string) ([]string, error) {
 	})
 }
 
+// Plain is the name under which the cells without a variant are selected.
+const Plain = "none"
+
+// Variants returns the known variants that the patterns name; all of them if there is no pattern.
+func Variants(patterns, known []string) ([]string, error) {
+	return matching(patterns, known, "variant", func(pattern string) (func(string) bool, error) {
+		return func(name string) bool { return strings.EqualFold(name, strings.TrimSpace(pattern)) }, nil
+	})
+}
+
 var archFeature = regexp.MustCompile(`:(sramecc|xnack)[+-]?`)
 
 // GPUName gives a GPU's name in its one spelling: lower case, without spaces

@@ -1,0 +1,52 @@
+//go:build linux
+
+// Command hipmatrix-probe is the part of hipmatrix that goes into containers:
+// the supervisor of a cell, and the process of each case. hipmatrix starts it
+// and must find it in its own folder; its arguments are not an interface.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/hipmatrix/hipmatrix/cases"
+	_ "github.com/hipmatrix/hipmatrix/internal/oldglibc"
+	"github.com/hipmatrix/hipmatrix/internal/supervisor"
+	"github.com/hipmatrix/hipmatrix/internal/version"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// HIP keeps the current device and the last error per thread.
+func init() { runtime.LockOSThread() }
+
+func main() {
+	switch args := os.Args[1:]; {
+	case len(args) == 4 && args[0] == "case":
+		cases.Main(args[1], results.Runtime(args[2]), args[3])
+	case len(args) == 1 && args[0] == "identify":
+		fmt.Println(version.Build(cases.All()))
+	case len(args) == 1 && args[0] == "supervise":
+		if err := supervise(); err != nil {
+			fmt.Fprintln(os.Stderr, "hipmatrix-probe:", err)
+			os.Exit(3)
+		}
+	default:
+		fmt.Fprintf(os.Stderr, "hipmatrix-probe %s is started by hipmatrix: try `hipmatrix run`\n", version.String())
+		os.Exit(2)
+	}
+}
+
+func supervise() error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	// With SIGPIPE caught, a dead harness makes a write fail, and the clean-up still runs.
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
+	defer stop()
+	return supervisor.Serve(ctx, self, os.Stdin, os.Stdout)
+}

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hipmatrix/hipmatrix/harness"
+)
+
+func init() { commands = append(commands, planCommand) }
+
+func planCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "plan",
+		GroupID: groupNightly,
+		Short:   "Print the cells that a run would measure, and the jobs for CI",
+		Example: `  hipmatrix plan --set nightly
+  hipmatrix plan --format json     "jobs" has one entry for each shard of each [[host]]`,
+		Args: cobra.NoArgs,
+	}
+	selected, format := addSelectFlags(command), formatFlag(command)
+	shardFlag(command, selected)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		outline, err := harness.Plan(selected.selection())
+		if err != nil {
+			return withStatus(err)
+		}
+		if *format == "json" {
+			return jsonTo(command.OutOrStdout()).Encode(outline)
+		}
+		return printOutline(command.OutOrStdout(), outline)
+	}
+	return command
+}
+
+func printOutline(out io.Writer, outline *harness.Outline) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ROCm\tbuild\tGPU\tsource")
+	for _, cell := range outline.Cells {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", cell.ROCm, cell.Build, strings.TrimSpace(cell.GPU+" "+cell.Variant), cell.Source)
+	}
+	fmt.Fprintf(table, "\ncells: %d, cases: %d", len(outline.Cells), len(outline.Cases))
+	if outline.Download > 0 {
+		fmt.Fprintf(table, ", images to download: about %.0f GB", float64(outline.Download)/1e9)
+	}
+	fmt.Fprintln(table)
+	return table.Flush()
+}

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hipmatrix/hipmatrix/harness"
+	"github.com/hipmatrix/hipmatrix/reports"
+)
+
+func init() { commands = append(commands, runCommand) }
+
+func runCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "run",
+		GroupID: groupMeasure,
+		Short:   "Run the cases against real HIP runtimes, and print the matrix",
+		Long: `Run the cases against each selected ROCm release, keep the results in the
+store, and print the matrix.
+
+AMD GPUs found on this machine are used. Without one, virtual GPUs stand in:
+they show what the HIP runtime itself decides, and nothing about drivers or silicon.`,
+		Example: `  hipmatrix run                                  Debian's four releases, no registry needed
+  hipmatrix run --set nightly                    AMD's image of every minor release
+  hipmatrix run --rocm 7.2 --case 'async/*' --gpu virtual:gfx1101+vmm-fails
+  hipmatrix run --baseline hipmatrix.baseline    exit with 1 on a change`,
+		Args: cobra.NoArgs,
+	}
+	flags, expected := addMeasureFlags(command), addBaselineFlag(command)
+	format := formatFlag(command, string(reports.Markdown), string(reports.CSV), string(reports.JUnit))
+	shardFlag(command, flags.selectFlags)
+	command.Flags().BoolVar(&flags.options.Changed, "changed", false, "leave out what the store has for the same runtime, case and device")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if err := expected.load(); err != nil {
+			return err
+		}
+		p := flags.params(command)
+		if expected.path != "" {
+			p.Recheck = expected.differs
+		}
+		report, err := harness.Run(command.Context(), p)
+		if report == nil || command.Context().Err() != nil {
+			return withStatus(err)
+		}
+		if len(report.Matrix.Results) > 0 || *format != string(reports.Text) {
+			if err := reports.Write(command.OutOrStdout(), report.Matrix, reports.Format(*format)); err != nil {
+				return err
+			}
+		}
+		whole := p.Shard == "" && !p.Changed && len(p.ROCm)+len(p.GPUs)+len(p.Cases)+len(p.Variants) == 0
+		return cmp.Or(withStatus(err), expected.judge(command.ErrOrStderr(), report.Matrix, whole))
+	}
+	return command
+}
+
+func shardFlag(command *cobra.Command, s *selectFlags) {
+	command.Flags().StringVar(&s.shard, "shard", "", "only part `I/N` of the cells")
+}

@@ -1,0 +1,155 @@
+// Package config reads matrix.toml. Every error names the file, the line and the cause.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/hipmatrix/hipmatrix"
+	"github.com/hipmatrix/hipmatrix/internal/wire"
+	"github.com/hipmatrix/hipmatrix/results"
+	"github.com/hipmatrix/hipmatrix/virtualgpu"
+)
+
+const (
+	// Format is the newest version of matrix.toml that this release reads.
+	Format = 1
+	// FileName is the configuration that applies in the working folder.
+	FileName = "matrix.toml"
+	// DefaultSet holds the releases that name no set, and is selected if none is.
+	DefaultSet = "quick"
+
+	maxFile = 1 << 20
+)
+
+// Config is a checked configuration, with defaults filled in.
+type Config struct {
+	Path          string // absolute; empty for the built-in one
+	Mirror        string
+	DriverRelease string // the release of amdgpu-dkms, where the host does not say
+	CUDALibrary   string
+	Limits        Limits
+	Runtimes      []Runtime
+	SetGPUs       map[string][]string // for every set, the GPUs that stand in for physical ones
+	Virtual       map[string]virtualgpu.Spec
+	CDI           map[string]string // by render node, such as "renderD128"
+	Variants      []Variant
+	Hosts         []Host
+	Programs      []Program
+	Slurm         Slurm
+}
+
+// Limits bound a run.
+type Limits struct {
+	Virtual, Physical Deadlines
+	Memory            int64 // host memory per case, in bytes
+	Disk              int64 // for images that hipmatrix pulled, in bytes; 0 is no limit
+	Jobs              int   // 0 chooses by the number of cores
+}
+
+// Deadlines are for one call and for a whole case.
+type Deadlines struct {
+	Call, Case time.Duration
+}
+
+// Runtime is one build of a release. One of Image, Debian and Path is set.
+type Runtime struct {
+	Release  string // X.Y.Z, as claimed
+	Build    string
+	Image    string
+	Debian   []string // the base suite, then any overlay
+	Path     string
+	Setup    []string // shell lines that prepare Path
+	Download int64    // bytes, if known
+	Sets     []string
+}
+
+// Variant is a named set of environment variables. It adds cells beside the plain ones.
+type Variant struct {
+	Name string
+	Env  []string // NAME=value, sorted
+	GPUs []string // empty means all
+	Sets []string // empty means all
+}
+
+// Host is a kind of CI runner.
+type Host struct {
+	Name               string
+	Runner, Sets, GPUs []string
+	Shards             int
+}
+
+// Program is a reproducer that counts as a case.
+type Program struct {
+	results.Case
+	File    string // the base name; empty for a built-in case
+	Place   string // where matrix.toml describes it
+	Judge   wire.Judge
+	Timeout time.Duration // 0 leaves the limits' deadlines
+}
+
+// Slurm says how cells are sent to a cluster.
+type Slurm struct {
+	Partition, Account, GRES, Time string
+	Options                        []string // more arguments for sbatch
+	Poll                           time.Duration
+}
+
+// Load reads the file at path or, if path is empty, matrix.toml in the working
+// folder, or else the built-in configuration.
+func Load(path string) (*Config, error) {
+	defaults := &Config{
+		Limits: Limits{
+			Virtual:  Deadlines{4 * time.Second, 30 * time.Second},
+			Physical: Deadlines{time.Minute, 5 * time.Minute},
+			Memory:   4 << 30,
+		},
+		Slurm: Slurm{Poll: 30 * time.Second},
+	}
+	builtIn, err := parse("the built-in "+FileName, hipmatrix.DefaultConfig(), *defaults)
+	if err != nil {
+		return nil, err
+	}
+	name := path
+	if path == "" {
+		name = FileName
+	}
+	text, err := readText(name)
+	if path == "" && errors.Is(err, fs.ErrNotExist) {
+		return builtIn, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if builtIn.Path, err = filepath.Abs(name); err != nil {
+		return nil, err
+	}
+	return parse(name, text, *builtIn)
+}
+
+// Sets returns the names of all sets.
+func (c *Config) Sets() []string { return slices.Sorted(maps.Keys(c.SetGPUs)) }
+
+// readText reads a file that a person wrote, of bounded size, as UTF-8.
+func readText(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxFile+1))
+	if err != nil {
+		return "", err
+	}
+	if len(data) > maxFile {
+		return "", fmt.Errorf("%s is larger than %d MiB", path, maxFile>>20)
+	}
+	return decodeText(data)
+}

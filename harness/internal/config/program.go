@@ -1,0 +1,96 @@
+package config
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hipmatrix/hipmatrix/internal/wire"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+const maxReproducer = 256 << 10
+
+var (
+	idPattern  = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]{0,59}/[a-z0-9][a-z0-9_.-]{0,99}$`)
+	notInID    = regexp.MustCompile(`[^\pL\pN_.-]+`)
+	hipCall    = regexp.MustCompile(`\b(hip[A-Z]\w*)\s*\(`)
+	skipStatus = regexp.MustCompile(`hipmatrix: skip-status (\d{1,3})\b`)
+	// Nearly every reproducer calls these to report a failure; none is about them.
+	incidental = []string{"hipGetErrorString", "hipGetErrorName"}
+)
+
+// ReadProgram reads a reproducer as the case try/NAME.
+func ReadProgram(path string, judge wire.Judge, timeout time.Duration) (Program, error) {
+	source, err := readText(path)
+	if err != nil {
+		return Program{}, err
+	}
+	switch {
+	case len(source) > maxReproducer:
+		return Program{}, fmt.Errorf("%s is larger than %d KiB, the most for a reproducer", path, maxReproducer>>10)
+	case strings.TrimSpace(source) == "":
+		return Program{}, fmt.Errorf("%s is empty", path)
+	case strings.ContainsRune(source, 0):
+		return Program{}, fmt.Errorf("%s is not text: give the C or C++ source, which is compiled for each release", path)
+	}
+	source = strings.ToValidUTF8(source, "\uFFFD")
+	if match := skipStatus.FindStringSubmatch(source); match != nil {
+		judge.SkipStatus, _ = strconv.Atoi(match[1])
+	}
+	file := filepath.Base(path)
+	claim := file + " exits with status 0"
+	for _, pattern := range judge.Expect {
+		claim += fmt.Sprintf(", prints %q", pattern)
+	}
+	for _, pattern := range judge.Reject {
+		claim += fmt.Sprintf(", does not print %q", pattern)
+	}
+	var functions []string
+	for _, match := range hipCall.FindAllStringSubmatch(source, -1) {
+		if !slices.Contains(functions, match[1]) && !slices.Contains(incidental, match[1]) {
+			functions = append(functions, match[1])
+		}
+	}
+	p := Program{File: file, Judge: judge, Timeout: timeout, Case: results.Case{
+		ID:    "try/" + notInID.ReplaceAllString(strings.TrimSuffix(file, filepath.Ext(file)), "-"),
+		Claim: claim, Source: file, Layer: results.LayerRuntime, Functions: functions, Reproducer: source,
+	}}
+	p.Hash = p.hash()
+	return p, nil
+}
+
+func (p Program) hash() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %t %q %q %q %d %d",
+		p.Reproducer, filepath.Ext(p.File) == ".c", p.Judge.Expect, p.Judge.Reject, p.Env, p.Timeout, p.Repeats)))
+}
+
+func (c *Config) readPrograms(tables []table) {
+	for _, t := range tables {
+		t.allow("id", "file", "claim", "source", "layer", "functions", "workaround", "expect", "reject", "timeout", "repeats", "exhausts", "env")
+		t.require("id", "file")
+		p, err := ReadProgram(c.resolve(t.text("file", "")), wire.Judge{Expect: t.verbatim("expect"), Reject: t.verbatim("reject")}, t.duration("timeout", 0))
+		t.check("file", err)
+		p.ID, p.Claim, p.Source = t.text("id", ""), t.text("claim", p.Claim), t.text("source", p.Source)
+		p.Layer, p.Workaround = results.Layer(t.text("layer", string(p.Layer))), t.text("workaround", "")
+		p.Repeats, p.Exhausts, p.Env = t.number("repeats", 0, 1, 1000), t.flag("exhausts"), t.env("env")
+		if t.has("functions") {
+			p.Functions = t.texts("functions")
+		}
+		p.Hash, p.Place = p.hash(), fmt.Sprintf("%s:%d", t.name, t.line)
+		switch {
+		case !idPattern.MatchString(p.ID):
+			t.fail("id", fmt.Sprintf("%q cannot be a case's id: write area/name in lower case, such as myproject/pool-reuse", p.ID))
+		case slices.ContainsFunc(c.Programs, func(other Program) bool { return other.ID == p.ID }):
+			t.fail("id", fmt.Sprintf("the id %q is taken", p.ID))
+		case p.Layer != results.LayerRuntime && p.Layer != results.LayerBelow:
+			t.fail("layer", fmt.Sprintf("layer must be %q or %q", results.LayerRuntime, results.LayerBelow))
+		}
+		c.Programs = append(c.Programs, p)
+	}
+}

@@ -1,0 +1,106 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/distribution/reference"
+
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+var suitePattern = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
+
+// Name tells the runtime from every other in the configuration.
+func (r Runtime) Name() string { return r.Release + " (" + r.Build + ")" }
+
+// Source describes where the runtime comes from.
+func (r Runtime) Source() string {
+	switch {
+	case r.Image != "":
+		return "image " + r.Image
+	case r.Path != "":
+		return "path " + r.Path
+	}
+	return "debian " + strings.Join(r.Debian, " + ")
+}
+
+// IsSIF reports whether the image is a file for Apptainer.
+func (r Runtime) IsSIF() bool { return strings.HasSuffix(r.Image, ".sif") }
+
+func (c *Config) readRuntimes(tables []table) {
+	c.Runtimes = nil
+	for _, t := range tables {
+		runtime := c.readRuntime(t)
+		twin := slices.IndexFunc(c.Runtimes, func(r Runtime) bool { return r.Release == runtime.Release && r.Build == runtime.Build })
+		if twin >= 0 {
+			t.fail("release", fmt.Sprintf("%s with the build %q is also on line %d, and their results would replace each other: give one another `build`",
+				runtime.Release, runtime.Build, tables[twin].line))
+		}
+		c.Runtimes = append(c.Runtimes, runtime)
+	}
+	slices.SortStableFunc(c.Runtimes, func(a, b Runtime) int { return results.CompareReleases(a.Release, b.Release) })
+}
+
+func (c *Config) readRuntime(t table) Runtime {
+	t.allow("release", "image", "debian", "path", "setup", "build", "sets", "download")
+	t.require("release")
+	r := Runtime{Release: t.release("release"), Setup: t.texts("setup"), Download: t.size("download", 0), Sets: t.texts("sets")}
+	sources := slices.DeleteFunc([]string{"image", "debian", "path"}, func(key string) bool { return !t.has(key) })
+	if len(sources) != 1 {
+		t.fail("", "a [[rocm]] needs exactly one of image, debian and path")
+		return r
+	}
+	r.Build = sources[0]
+	switch sources[0] {
+	case "image":
+		if r.Image = t.text("image", ""); r.IsSIF() {
+			r.Image = c.resolve(r.Image)
+			break
+		}
+		name, err := reference.ParseNormalizedNamed(r.Image)
+		t.check("image", err)
+		if err == nil && strings.HasPrefix(reference.FamiliarName(name), "rocm/") {
+			r.Build = results.BuildAMD
+		}
+	case "debian":
+		r.Debian = strings.FieldsFunc(strings.ToLower(strings.Join(t.texts("debian"), " ")), func(c rune) bool { return strings.ContainsRune(" +,", c) })
+		if slices.Equal(r.Debian, []string{"experimental"}) {
+			r.Debian = []string{"sid", "experimental"} // it is no complete suite
+		}
+		if len(r.Debian) == 0 || slices.ContainsFunc(r.Debian, func(suite string) bool { return !suitePattern.MatchString(suite) }) {
+			t.fail("debian", `debian must name a suite, such as "trixie" or "sid + experimental"`)
+		}
+	case "path":
+		r.Path = c.resolve(t.text("path", ""))
+	}
+	if len(r.Setup) > 0 && r.Path == "" {
+		t.fail("setup", "setup goes only with path")
+	}
+	r.Build = t.checkName("build", t.text("build", r.Build))
+	for _, name := range r.Sets {
+		t.checkName("sets", name)
+	}
+	if len(r.Sets) == 0 {
+		r.Sets = []string{DefaultSet}
+	}
+	return r
+}
+
+// resolve reads a path as relative to the configuration file. One that starts
+// with a variable is left for the machine that runs the cell.
+func (c *Config) resolve(path string) string {
+	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	if filepath.IsAbs(path) || strings.HasPrefix(path, "$") {
+		return path
+	}
+	return filepath.Join(filepath.Dir(c.Path), path)
+}

@@ -1,0 +1,75 @@
+package container
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/moby/moby/api/types/container"
+
+	"github.com/hipmatrix/hipmatrix/harness/internal/executor"
+	"github.com/hipmatrix/hipmatrix/harness/internal/host"
+)
+
+// user is nobody, except under a rootless engine. There, uid 0 is the
+// unprivileged user who runs it, the only one that the GPU's permissions know.
+func (e *Executor) user() string {
+	if e.Engine.Rootless {
+		return "0:0"
+	}
+	return "65534:65534"
+}
+
+// confinement gives a container nothing but a scratch folder and its own GPU.
+func (e *Executor) confinement(cell executor.Cell) (container.HostConfig, error) {
+	c := container.HostConfig{
+		NetworkMode:    "none",
+		ReadonlyRootfs: true,
+		CapDrop:        []string{"ALL"},
+		SecurityOpt:    []string{"no-new-privileges"},
+		Tmpfs:          map[string]string{"/tmp": "rw,exec,nosuid,nodev,mode=1777,size=1g"},
+		LogConfig:      container.LogConfig{Type: "none"},
+	}
+	// The supervisor enforces the limits per case, and can name the culprit. These only back it up.
+	if e.Engine.limitsMemory {
+		c.Memory = cell.Setup.Memory*int64(e.Jobs) + 2<<30
+	}
+	if e.Engine.limitsPids {
+		c.PidsLimit = new(int64(1024 * (e.Jobs + 1)))
+	}
+	if cell.GPU == nil {
+		return c, nil
+	}
+	return c, e.passThrough(&c, *cell.GPU)
+}
+
+func (e *Executor) passThrough(c *container.HostConfig, gpu host.GPU) error {
+	cdi := e.Config.CDI[gpu.NodeName()]
+	for _, device := range gpu.Devices() {
+		group, err := e.System.Group(device)
+		if err != nil {
+			return fmt.Errorf("%w; `hipmatrix doctor` gives the remedy", err)
+		}
+		if gid := strconv.Itoa(group); !e.Engine.Rootless && !slices.Contains(c.GroupAdd, gid) {
+			c.GroupAdd = append(c.GroupAdd, gid)
+		}
+		if cdi == "" {
+			// The runtime opens a render node by its minor, so the path stays.
+			c.Devices = append(c.Devices, container.DeviceMapping{PathOnHost: filepath.Join(e.System.Root, device), PathInContainer: device, CgroupPermissions: "rw"})
+		}
+	}
+	switch {
+	case cdi != "" && e.Engine.Name == "podman": // it takes a CDI name where a path would stand
+		c.Devices = []container.DeviceMapping{{PathOnHost: cdi}}
+	case cdi != "":
+		c.DeviceRequests = []container.DeviceRequest{{Driver: "cdi", DeviceIDs: []string{cdi}}}
+	}
+	if e.Engine.Name == "podman" {
+		c.SecurityOpt = append(c.SecurityOpt, "label=disable") // SELinux would refuse to map the GPU's memory
+		if e.Engine.Rootless {
+			c.Annotations = map[string]string{"run.oci.keep_original_groups": "1"} // the host's groups have no number inside
+		}
+	}
+	return nil
+}

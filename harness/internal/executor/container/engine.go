@@ -1,0 +1,117 @@
+// Package container starts each cell's supervisor in a container of its own,
+// through testcontainers, on Docker or Podman.
+package container
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/moby/moby/api/types/system"
+	"github.com/moby/moby/client"
+)
+
+// Engine is a container engine that has answered.
+type Engine struct {
+	Host     string `json:"host"`
+	Name     string `json:"name"` // "docker" or "podman"
+	Version  string `json:"version"`
+	Rootless bool   `json:"rootless"`
+	// DataDir is where it keeps images.
+	DataDir string `json:"data_dir"`
+
+	client       *client.Client
+	limitsMemory bool
+	limitsPids   bool
+}
+
+// Connect finds the engine: the one that DOCKER_HOST names and no other, else the first at a usual socket.
+func Connect(ctx context.Context) (*Engine, error) {
+	if host := os.Getenv("DOCKER_HOST"); host != "" {
+		if strings.HasPrefix(host, "ssh://") {
+			return nil, fmt.Errorf("DOCKER_HOST=%s is not supported: run hipmatrix on that machine", host)
+		}
+		return connect(ctx, host)
+	}
+	sockets := []string{"/var/run/docker.sock", "/run/podman/podman.sock"}
+	if dir := os.Getenv("XDG_RUNTIME_DIR"); dir != "" {
+		sockets = slices.Insert(sockets, 1, filepath.Join(dir, "docker.sock"), filepath.Join(dir, "podman/podman.sock"))
+	}
+	var first error
+	for _, socket := range sockets {
+		if _, err := os.Stat(socket); err != nil {
+			continue
+		}
+		engine, err := connect(ctx, "unix://"+socket)
+		if err == nil {
+			return engine, nil
+		}
+		if first == nil {
+			first = err
+		}
+	}
+	if first == nil {
+		first = errors.New("no Docker or Podman socket was found: install Docker, or run `systemctl --user start podman.socket`")
+	}
+	return nil, first
+}
+
+func connect(ctx context.Context, host string) (*Engine, error) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	api, err := client.New(client.FromEnv, client.WithHost(host))
+	if err != nil {
+		return nil, fmt.Errorf("the engine's address %q: %w", host, err)
+	}
+	version, err := api.ServerVersion(ctx, client.ServerVersionOptions{})
+	var about client.SystemInfoResult
+	if err == nil {
+		about, err = api.Info(ctx, client.InfoOptions{})
+	}
+	if err != nil {
+		api.Close()
+		if errors.Is(err, fs.ErrPermission) || strings.Contains(err.Error(), "permission denied") {
+			return nil, fmt.Errorf("this user may not use the engine at %s: run `sudo usermod -aG docker $USER` and log in again", host)
+		}
+		return nil, silent(host, err)
+	}
+	engine := &Engine{
+		Host: host, Name: "docker", Version: version.Version, DataDir: about.Info.DockerRootDir,
+		Rootless: slices.Contains(about.Info.SecurityOptions, "name=rootless"), client: api,
+	}
+	// Without cgroups of its own, a rootless engine refuses limits. The supervisor keeps its own.
+	engine.limitsMemory, engine.limitsPids = about.Info.MemoryLimit && !engine.Rootless, about.Info.PidsLimit && !engine.Rootless
+	if slices.ContainsFunc(version.Components, func(c system.ComponentVersion) bool { return strings.HasPrefix(c.Name, "Podman") }) {
+		engine.Name = "podman"
+	}
+	return engine, nil
+}
+
+// ErrSilent is the error for an engine that does not answer.
+var ErrSilent = errors.New("the container engine does not answer")
+
+func silent(host string, cause error) error {
+	return fmt.Errorf("%w at %s (%w): start it (`sudo systemctl start docker`), or use --executor local", ErrSilent, host, cause)
+}
+
+// blame returns the engine's silence if it has died, which explains any other error.
+func (e *Engine) blame(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	if _, pingErr := e.client.Ping(ctx, client.PingOptions{}); pingErr != nil {
+		return silent(e.Host, pingErr)
+	}
+	return err
+}
+
+// Close releases the connection.
+func (e *Engine) Close() { e.client.Close() }

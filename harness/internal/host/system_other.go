@@ -1,0 +1,14 @@
+//go:build !linux
+
+package host
+
+import "errors"
+
+// Group needs Linux.
+func (System) Group(string) (int, error) { return 0, errors.ErrUnsupported }
+
+// FreeSpace needs Linux.
+func FreeSpace(string) (uint64, error) { return 0, errors.ErrUnsupported }
+
+// KernelLog needs Linux.
+func (System) KernelLog(GPU) func() []string { return func() []string { return nil } }

@@ -1,0 +1,213 @@
+// Package plan turns a configuration and a selection into the cells and cases of a run.
+package plan
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hipmatrix/hipmatrix/harness/internal/config"
+	"github.com/hipmatrix/hipmatrix/harness/internal/host"
+	"github.com/hipmatrix/hipmatrix/internal/selection"
+	"github.com/hipmatrix/hipmatrix/internal/suggest"
+	"github.com/hipmatrix/hipmatrix/results"
+	"github.com/hipmatrix/hipmatrix/virtualgpu"
+)
+
+// AllSets selects the releases of every set.
+const AllSets = "all"
+
+// Selection is what the user asked for. Empty lists mean the defaults.
+type Selection struct {
+	Sets, ROCm, GPUs, Cases, Variants []string
+	Shard                             Shard
+}
+
+// Machine is the GPUs that a plan can count on.
+type Machine struct {
+	GPUs []host.GPU
+	// Elsewhere means that the cells will run on other machines, so a GPU is taken by its name alone.
+	Elsewhere bool
+}
+
+// Target is one column of the matrix.
+type Target struct {
+	Name    string
+	Virtual *virtualgpu.Spec
+	// Nodes are the identical physical GPUs that share the column's work.
+	Nodes []host.GPU
+}
+
+// IsCUDA reports whether the target is the CUDA reference.
+func (t Target) IsCUDA() bool { return t.Name == "cuda" }
+
+// Device returns the kind of GPU.
+func (t Target) Device() results.Device {
+	if t.Virtual != nil {
+		return results.Virtual
+	}
+	return results.Physical
+}
+
+// Cell is one piece of work. CUDA's has no Runtime.
+type Cell struct {
+	Runtime config.Runtime
+	Target  Target
+	Variant config.Variant
+}
+
+// Slot names the cell before anything is measured.
+func (c Cell) Slot() string {
+	slot := c.Target.Name
+	if !c.Target.IsCUDA() {
+		slot = c.Runtime.Name() + " on " + slot
+	}
+	if c.Variant.Name != "" {
+		slot += ", variant " + c.Variant.Name
+	}
+	return slot
+}
+
+// Plan is the work of a run.
+type Plan struct {
+	Cells []Cell
+	// Cases holds built-in cases too; they have no File.
+	Cases []config.Program
+}
+
+// Runtimes returns each runtime of the plan once.
+func (p Plan) Runtimes() []config.Runtime {
+	var runtimes []config.Runtime
+	for _, cells := range p.ByRuntime() {
+		if !cells[0].Target.IsCUDA() {
+			runtimes = append(runtimes, cells[0].Runtime)
+		}
+	}
+	return runtimes
+}
+
+// ByRuntime groups the cells that share a runtime.
+func (p Plan) ByRuntime() [][]Cell {
+	var groups [][]Cell
+	for _, cell := range p.Cells {
+		i := slices.IndexFunc(groups, func(group []Cell) bool { return group[0].Runtime.Name() == cell.Runtime.Name() })
+		if i < 0 {
+			i, groups = len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], cell)
+	}
+	return groups
+}
+
+// Hash is equal for plans with the same cells and cases.
+func (p Plan) Hash() string {
+	hash := sha256.New()
+	for _, cell := range p.Cells {
+		fmt.Fprintln(hash, cell.Slot())
+	}
+	for _, c := range p.Cases {
+		fmt.Fprintln(hash, c.ID)
+	}
+	return fmt.Sprintf("%.8x", hash.Sum(nil))
+}
+
+// Make plans the selected part of suite. Whatever selects nothing is an error, except a shard.
+func Make(c *config.Config, suite []config.Program, s Selection, machine Machine) (Plan, error) {
+	var p Plan
+	var ids []string
+	for _, definition := range suite {
+		ids = append(ids, definition.ID)
+	}
+	ids, err := selection.Cases(s.Cases, ids)
+	if err != nil {
+		return Plan{}, err
+	}
+	p.Cases = slices.DeleteFunc(slices.Clone(suite), func(c config.Program) bool { return !slices.Contains(ids, c.ID) })
+	if s.Sets, err = Sets(c, s.Sets); err != nil {
+		return Plan{}, err
+	}
+	runtimes, err := Runtimes(c, s.Sets, s.ROCm)
+	if err != nil {
+		return Plan{}, err
+	}
+	variants := []string{selection.Plain}
+	for _, variant := range c.Variants {
+		variants = append(variants, variant.Name)
+	}
+	if s.Variants, err = selection.Variants(s.Variants, variants); err != nil {
+		return Plan{}, err
+	}
+	for _, runtime := range runtimes {
+		targets, err := targetsOf(c, runtime, s, machine)
+		if err != nil {
+			return Plan{}, err
+		}
+		for _, target := range targets {
+			p.add(c, Cell{Runtime: runtime, Target: target}, s)
+		}
+	}
+	if len(p.Cells) == 0 {
+		return Plan{}, errors.New("the selection has no cell: the variant does not apply to the selected sets and GPUs")
+	}
+	p.Cells = s.Shard.of(p.Cells)
+	return p, nil
+}
+
+// add adds a cell and its variants, as far as they are selected.
+func (p *Plan) add(c *config.Config, cell Cell, s Selection) {
+	if cell.Target.IsCUDA() {
+		cell.Runtime = config.Runtime{}
+	}
+	for _, variant := range append([]config.Variant{{}}, c.Variants...) {
+		inSet := len(variant.Sets) == 0 || slices.ContainsFunc(variant.Sets, func(set string) bool { return slices.Contains(cell.Runtime.Sets, set) })
+		onGPU := slices.Contains(variant.GPUs, cell.Target.Name) || len(variant.GPUs) == 0 && (variant.Name == "" || !cell.Target.IsCUDA())
+		cell.Variant = variant
+		planned := slices.ContainsFunc(p.Cells, func(other Cell) bool { return other.Slot() == cell.Slot() })
+		if inSet && onGPU && !planned && slices.Contains(s.Variants, cmp.Or(variant.Name, selection.Plain)) {
+			p.Cells = append(p.Cells, cell)
+		}
+	}
+}
+
+// Sets checks the names of sets, and fills in the default.
+func Sets(c *config.Config, names []string) ([]string, error) {
+	if len(names) == 0 {
+		names = []string{config.DefaultSet}
+	}
+	var sets []string
+	for _, name := range names {
+		i := slices.IndexFunc(c.Sets(), func(set string) bool { return strings.EqualFold(set, strings.TrimSpace(name)) })
+		switch {
+		case i >= 0:
+			sets = append(sets, c.Sets()[i])
+		case name == AllSets:
+			sets = append(sets, c.Sets()...)
+		default:
+			return nil, fmt.Errorf("no release is in the set %q%s; --set takes %s", name, suggest.Hint(name, c.Sets()), strings.Join(append(c.Sets(), AllSets), ", "))
+		}
+	}
+	return sets, nil
+}
+
+// Runtimes returns the runtimes of checked sets, narrowed to the named releases.
+func Runtimes(c *config.Config, sets, releases []string) ([]config.Runtime, error) {
+	var runtimes []config.Runtime
+	var labels, everywhere []string
+	for _, runtime := range c.Runtimes {
+		everywhere = append(everywhere, runtime.Release)
+		if slices.ContainsFunc(runtime.Sets, func(set string) bool { return slices.Contains(sets, set) }) {
+			runtimes, labels = append(runtimes, runtime), append(labels, runtime.Release)
+		}
+	}
+	labels, err := selection.Releases(releases, labels)
+	if err != nil {
+		if _, elsewhere := selection.Releases(releases, everywhere); elsewhere == nil {
+			err = fmt.Errorf("%w; another set has it: add --set %s", err, AllSets)
+		}
+		return nil, err
+	}
+	return slices.DeleteFunc(runtimes, func(r config.Runtime) bool { return !slices.Contains(labels, r.Release) }), nil
+}

@@ -1,0 +1,147 @@
+package harness
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hipmatrix/hipmatrix/harness/internal/config"
+	"github.com/hipmatrix/hipmatrix/harness/internal/plan"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// Outline is what a run would do.
+type Outline struct {
+	Cells []PlannedCell `json:"cells"`
+	Cases []string      `json:"cases"`
+	// Jobs fan the work out over CI runners.
+	Jobs []Job `json:"jobs"`
+	// Download is the size in bytes of the images that state one.
+	Download int64 `json:"download"`
+}
+
+// PlannedCell is a cell before it is measured; its release is still a claim.
+type PlannedCell struct {
+	ROCm    string         `json:"rocm"`
+	Build   string         `json:"build"`
+	GPU     string         `json:"gpu"`
+	Device  results.Device `json:"device"`
+	Variant string         `json:"variant"`
+	Source  string         `json:"source"`
+}
+
+// Job is one runner's share of a night.
+type Job struct {
+	Name   string   `json:"name"`
+	Host   string   `json:"host"`
+	Runner []string `json:"runner"` // its labels
+	Args   []string `json:"args"`   // for `hipmatrix run`
+}
+
+// Plan says what a run of the selection would do. A physical GPU that the
+// selection names need not be in this machine.
+func Plan(s Selection) (*Outline, error) {
+	w, err := prepare(Params{Selection: s}, len(s.GPUs) > 0)
+	if err != nil {
+		return nil, err
+	}
+	defer w.display.Close()
+	outline := &Outline{Cells: []PlannedCell{}, Download: download(w.plan)}
+	for _, cell := range w.plan.Cells {
+		planned := PlannedCell{cell.Runtime.Release, cell.Runtime.Build, cell.Target.Name, cell.Target.Device(), cell.Variant.Name, ""}
+		if !cell.Target.IsCUDA() {
+			planned.Source = cell.Runtime.Source()
+		}
+		outline.Cells = append(outline.Cells, planned)
+	}
+	for _, definition := range w.plan.Cases {
+		outline.Cases = append(outline.Cases, definition.ID)
+	}
+	outline.Jobs = jobs(w.config.Hosts, s)
+	return outline, nil
+}
+
+func download(p plan.Plan) (size int64) {
+	for _, runtime := range p.Runtimes() {
+		size += runtime.Download
+	}
+	return size
+}
+
+// jobs gives each shard of each host a job. A host's own sets and GPUs take the place of the selection's.
+func jobs(hosts []config.Host, s Selection) []Job {
+	if len(hosts) == 0 {
+		hosts = []config.Host{{Name: "virtual", Runner: []string{"ubuntu-latest"}, Shards: 1}}
+	}
+	var all []Job
+	for _, host := range hosts {
+		own := s
+		own.Config = "" // a path on this machine
+		if len(host.Sets) > 0 {
+			own.Sets = host.Sets
+		}
+		if len(host.GPUs) > 0 {
+			own.GPUs = host.GPUs
+		}
+		for shard := 1; shard <= host.Shards; shard++ {
+			job := Job{Name: host.Name, Host: host.Name, Runner: host.Runner}
+			if own.Shard = ""; host.Shards > 1 {
+				job.Name, own.Shard = fmt.Sprintf("%s-%d", host.Name, shard), fmt.Sprintf("%d/%d", shard, host.Shards)
+			}
+			job.Args = append([]string{"--host", host.Name}, own.flags()...)
+			all = append(all, job)
+		}
+	}
+	return all
+}
+
+// flags returns the selection as the command line spells it.
+func (s Selection) flags() []string {
+	var args []string
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				args = append(args, flag, value)
+			}
+		}
+	}
+	add("--config", s.Config)
+	add("--set", s.Sets...)
+	add("--rocm", s.ROCm...)
+	add("--gpu", s.GPUs...)
+	add("--case", s.Cases...)
+	add("--variant", s.Variants...)
+	add("--shard", s.Shard)
+	return args
+}
+
+// Releases returns the releases that the selection's Config, Sets and ROCm name, as X.Y.Z and oldest first.
+func Releases(s Selection) ([]string, error) {
+	c, err := config.Load(s.Config)
+	if err != nil {
+		return nil, err
+	}
+	sets, err := plan.Sets(c, s.Sets)
+	if err != nil {
+		return nil, err
+	}
+	runtimes, err := plan.Runtimes(c, sets, s.ROCm)
+	var releases []string
+	for _, runtime := range runtimes {
+		releases = append(releases, runtime.Release)
+	}
+	return slices.Compact(releases), err
+}
+
+// Cases returns the built-in cases and the project's own from the configuration, by id.
+func Cases(configPath string) ([]results.Case, error) {
+	w, err := prepare(Params{Selection: Selection{Config: configPath, Sets: []string{plan.AllSets}}}, true)
+	if err != nil {
+		return nil, err
+	}
+	defer w.display.Close()
+	var all []results.Case
+	for _, definition := range w.plan.Cases {
+		all = append(all, definition.Case)
+	}
+	return all, nil
+}

@@ -1,0 +1,92 @@
+package harness
+
+import (
+	"io"
+	"time"
+
+	"github.com/hipmatrix/hipmatrix/harness/internal/host"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// Selection chooses cells and cases. Empty fields mean the defaults: the quick
+// set, on the machine's AMD GPUs or else the set's virtual ones, with every case.
+type Selection struct {
+	// Config is the path of matrix.toml; the default is the one in the working folder, else the built-in one.
+	Config string
+	// Sets may hold "all". ROCm narrows them, X.Y standing for every patch, and GPUs replaces their GPUs.
+	Sets, ROCm, GPUs []string
+	// Cases holds ids, areas and globs.
+	Cases []string
+	// Variants names the variants to run, "none" standing for the plain cells.
+	Variants []string
+	// Shard is "I/N" for the I-th of N parts of the cells.
+	Shard string
+}
+
+// Executor is a way of running cells.
+type Executor string
+
+// The executors. The zero value is Container if an engine answers, else Local.
+const (
+	Container Executor = "container"
+	Local     Executor = "local"
+	Slurm     Executor = "slurm"
+)
+
+// Reproducer is a C or C++ file that runs as the case try/NAME. It passes if it
+// exits with 0, prints everything in Expect and nothing in Reject. Each pattern
+// is a piece of text or a regular expression.
+type Reproducer struct {
+	Path           string
+	Expect, Reject []string
+	Timeout        time.Duration // 0 leaves the configured deadlines
+}
+
+// Params describe a run.
+type Params struct {
+	Selection
+	Store    results.Store
+	Executor Executor
+	// Reproducers, if any, run in place of the suite.
+	Reproducers []Reproducer
+
+	// Resume continues this machine's last run, and does only what that lacks.
+	Resume bool
+	// Changed leaves out what the store has already measured with the same runtime, case and device.
+	Changed bool
+	// Repeat, if not 0, is how often each case runs.
+	Repeat int
+	// Profiles reruns virtual cases under each device profile; a result that changes is provisional.
+	Profiles bool
+	// AllowExhaustion lets cases exhaust the memory of an APU or of a GPU that others use.
+	AllowExhaustion bool
+	// Jobs is how many cases run at a time on virtual GPUs; 0 chooses by the number of cores.
+	Jobs int
+	// Recheck, if set, picks the results that run again to rule out a flake. It is called concurrently.
+	Recheck func(results.Result) bool
+
+	// Host labels the machine in the journal, in place of a pseudonym.
+	Host string
+	// RunID lets several machines contribute to one run.
+	RunID string
+	// Progress receives progress and warnings; it may be nil.
+	Progress io.Writer
+
+	system host.System // the zero value is this machine
+}
+
+// Report is what a run did.
+type Report struct {
+	// Matrix holds the results of the run, those from before a resumption included.
+	Matrix *results.Matrix
+	// CPU is the processor time of the case processes on this machine.
+	CPU time.Duration
+}
+
+// RigError means that the rig failed or the run is incomplete. What was measured is in the store.
+type RigError struct {
+	Err error
+}
+
+func (e *RigError) Error() string { return e.Err.Error() }
+func (e *RigError) Unwrap() error { return e.Err }

@@ -1,0 +1,105 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/hipmatrix/hipmatrix/harness/internal/config"
+	"github.com/hipmatrix/hipmatrix/harness/internal/executor"
+	"github.com/hipmatrix/hipmatrix/harness/internal/executor/container"
+	"github.com/hipmatrix/hipmatrix/harness/internal/executor/local"
+	"github.com/hipmatrix/hipmatrix/harness/internal/kit"
+	"github.com/hipmatrix/hipmatrix/harness/internal/plan"
+	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
+	"github.com/hipmatrix/hipmatrix/harness/internal/source"
+	"github.com/hipmatrix/hipmatrix/internal/cache"
+	"github.com/hipmatrix/hipmatrix/internal/version"
+)
+
+// rig is an executor that sends each runtime to the one that can run it.
+type rig struct {
+	local      local.Executor
+	containers *container.Executor // nil if there is no engine, or no use for one
+	// fallBack is set where the user chose no executor, so that a dying engine need not end the run.
+	fallBack   bool
+	display    *progress.Display
+	virtualGPU func() (string, error)
+}
+
+// fitsContainer reports whether an engine can run the runtime. A path, an image file and CUDA belong to the host.
+func fitsContainer(r config.Runtime) bool { return len(r.Debian) > 0 || r.Image != "" && !r.IsSIF() }
+
+func (w *work) rig(ctx context.Context) (*rig, error) {
+	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+		return nil, fmt.Errorf("measuring needs Linux on x86-64; on %s/%s hipmatrix only reads results", runtime.GOOS, runtime.GOARCH)
+	}
+	probe, err := kit.FindProbe(ctx, version.Build(w.builtIn))
+	if err != nil {
+		return nil, err
+	}
+	dir, err := cache.Dir()
+	if err != nil {
+		return nil, err
+	}
+	r := &rig{
+		local:    local.Executor{Probe: probe, Fetcher: source.Fetcher{Cache: dir, Mirror: w.config.Mirror}, System: w.system},
+		fallBack: w.Executor == "", display: w.display,
+		virtualGPU: sync.OnceValues(func() (string, error) { return kit.VirtualGPU(ctx, probe, dir) }),
+	}
+	if w.Executor == Container && slices.ContainsFunc(w.plan.Cells, func(c plan.Cell) bool { return !fitsContainer(c.Runtime) }) {
+		w.display.Say("note: paths, image files and CUDA belong to this machine, and run outside containers")
+	}
+	if w.Executor == Local || w.Executor == Slurm || !slices.ContainsFunc(w.plan.Cells, func(c plan.Cell) bool { return fitsContainer(c.Runtime) }) {
+		return r, nil
+	}
+	engine, err := container.Connect(ctx)
+	switch {
+	case err == nil:
+		r.containers = container.New(container.Params{
+			Engine: engine, Probe: probe, Fetcher: r.local.Fetcher, System: w.system, Config: w.config, Display: w.display, Jobs: w.Jobs,
+		})
+	case r.fallBack:
+		w.display.Say("no container engine answers, so cells run with the local executor (`hipmatrix doctor` says why)")
+	default:
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *rig) close() {
+	if r.containers != nil {
+		r.containers.Close()
+	}
+}
+
+func (r *rig) Provide(ctx context.Context, wanted config.Runtime, task *progress.Task) (source.Runtime, func(), error) {
+	if r.containers != nil && fitsContainer(wanted) {
+		provided, done, err := r.containers.Provide(ctx, wanted, task)
+		if len(wanted.Debian) == 0 || !r.fallsBack(err) {
+			return provided, done, err
+		}
+	}
+	return r.local.Provide(ctx, wanted, task)
+}
+
+func (r *rig) Start(ctx context.Context, cell executor.Cell) (*executor.Session, error) {
+	if cell.Runtime.Image != "" && cell.Runtime.SIF == "" {
+		session, err := r.containers.Start(ctx, cell)
+		if cell.Runtime.Prefix == "" || !r.fallsBack(err) {
+			return session, err
+		}
+	}
+	return r.local.Start(ctx, cell)
+}
+
+func (r *rig) fallsBack(err error) bool {
+	if !r.fallBack || !errors.Is(err, container.ErrSilent) {
+		return false
+	}
+	r.display.Say("warning: the container engine has stopped answering, so the remaining cells run with the local executor")
+	return true
+}

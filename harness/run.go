@@ -1,0 +1,96 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/hipmatrix/hipmatrix/harness/internal/measure"
+	"github.com/hipmatrix/hipmatrix/internal/version"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// Run measures the selection into the store. With a [RigError] it may return a report too.
+func Run(ctx context.Context, p Params) (*Report, error) {
+	w, err := prepare(p, p.Executor == Slurm)
+	if err != nil {
+		return nil, err
+	}
+	defer w.display.Close()
+	now := time.Now().UTC()
+	header := results.Header{
+		ID: results.NewID(now), Started: now, Host: cmp.Or(p.Host, p.system.Pseudonym()), Boot: p.system.Boot(),
+		Plan: w.plan.Hash(), Version: version.String(),
+	}
+	header.Run = cmp.Or(p.RunID, header.ID)
+	earlier, err := w.lookBack(&header)
+	if err != nil {
+		return nil, err
+	}
+	return w.runHere(ctx, header, earlier)
+}
+
+func (w *work) runHere(ctx context.Context, header results.Header, earlier measure.Earlier) (*Report, error) {
+	rig, err := w.rig(ctx)
+	if err != nil {
+		return nil, &RigError{err}
+	}
+	defer rig.close()
+	journal, err := w.Store.Create(header)
+	if err != nil {
+		return nil, &RigError{fmt.Errorf("%w; name a writable folder with --store", err)}
+	}
+	w.announce(header.Run)
+	tally, err := measure.Run(ctx, measure.Params{
+		Plan: w.plan, Config: w.config, Executor: rig, VirtualGPU: rig.virtualGPU, System: w.system, Journal: journal, Display: w.display,
+		Earlier: earlier, Jobs: w.Jobs, Repeat: w.Repeat, Profiles: w.Profiles, Exhaust: w.AllowExhaustion, Recheck: w.Recheck,
+	})
+	switch {
+	case ctx.Err() != nil:
+		err = fmt.Errorf("interrupted after %d results, which are kept: the same command with --resume does the rest", tally.Measured)
+	case err == nil && tally.Errors > 0:
+		err = fmt.Errorf("the rig failed for %d of %d results, which say nothing about ROCm: mend the causes above, then add --resume", tally.Errors, tally.Errors+tally.Measured)
+	}
+	err = cmp.Or(err, journal.Append(results.Record{End: &results.End{Time: time.Now().UTC(), Complete: err == nil}}))
+	err = cmp.Or(err, journal.Close())
+	w.display.Say(summary(tally, time.Since(header.Started)))
+
+	matrix, loadErr := w.Store.Load(header.Run)
+	if loadErr != nil {
+		return nil, &RigError{errors.Join(err, loadErr)}
+	}
+	if w.Changed && err == nil && tally.Measured == 0 {
+		err = os.Remove(w.Store.Path(header.ID)) // it measured nothing, and would pass for the newest run
+	}
+	report := &Report{Matrix: matrix, CPU: tally.CPU}
+	if err != nil {
+		return report, &RigError{err}
+	}
+	return report, nil
+}
+
+func (w *work) announce(run string) {
+	line := fmt.Sprintf("run %s: %s in %s", run, count(len(w.plan.Cases), "case"), count(len(w.plan.Cells), "cell"))
+	if size := download(w.plan); size > 0 {
+		line += fmt.Sprintf("; its images are a download of about %d GB, less those already here", (size+5e8)/1e9)
+	}
+	w.display.Say(line)
+}
+
+func summary(tally measure.Tally, took time.Duration) string {
+	line := fmt.Sprintf("measured %s in %.1f s (%.1f s of processor time in cases)", count(tally.Measured, "result"), took.Seconds(), tally.CPU.Seconds())
+	if tally.Unchanged > 0 {
+		line += fmt.Sprintf("; %d more were already in the store", tally.Unchanged)
+	}
+	return line
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

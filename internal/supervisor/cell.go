@@ -1,0 +1,123 @@
+//go:build linux
+
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/hipmatrix/hipmatrix/internal/program"
+	"github.com/hipmatrix/hipmatrix/internal/rocmtree"
+	"github.com/hipmatrix/hipmatrix/internal/wire"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// cell is the runtime and device that a supervisor serves.
+type cell struct {
+	probe, scratch string
+
+	// These are fixed by prepare, before any other request arrives.
+	setup    wire.Setup
+	tree     rocmtree.Tree
+	compiler string
+	launcher []string // goes before each program
+	env      []string
+
+	// busy is read-locked while a child of ours is meant to run. Under the write lock, every child is a stray.
+	busy sync.RWMutex
+}
+
+func (c *cell) prepare(setup wire.Setup) (*wire.Ready, error) {
+	c.setup = setup
+	for _, device := range setup.Devices {
+		node, err := os.OpenFile(device, os.O_RDWR, 0)
+		if err != nil {
+			return nil, fmt.Errorf("the GPU does not open: %w; `hipmatrix doctor` gives the remedy", err)
+		}
+		node.Close()
+	}
+	ready := &wire.Ready{Library: setup.Library}
+	c.tree = rocmtree.Tree{Library: setup.Library}
+	if setup.Runtime == results.HIP {
+		var err error
+		if c.tree, err = rocmtree.Find(setup.Prefix); err != nil {
+			return nil, err
+		}
+		c.compiler = cmp.Or(c.tree.HIPCC(), program.HostCompiler())
+		ready = &wire.Ready{Library: c.tree.Library, Release: c.tree.Release(), Compiler: c.compiler}
+	}
+	if filepath.IsAbs(ready.Library) {
+		var err error
+		if ready.LibraryHash, err = rocmtree.HashFile(ready.Library); err != nil {
+			return nil, err
+		}
+	}
+	return ready, c.arrangeLoading()
+}
+
+// arrangeLoading decides how a process finds the runtime and the virtual GPU.
+// The environment is built from nothing, so that no HSA_* or HIP_* variable of
+// the host or the image can change a result unseen.
+func (c *cell) arrangeLoading() error {
+	c.env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + c.scratch, "TMPDIR=" + c.scratch,
+		"GODEBUG=asyncpreemptoff=1", // Go's preemption signal would interrupt the runtime's system calls
+		wire.EventFDVariable + "=" + strconv.Itoa(wire.EventFD), program.LibraryVariable + "=" + c.tree.Library,
+	}
+	dirs, preload := c.tree.Dirs, ""
+	if c.setup.VirtualGPU != "" {
+		// By name, because the loader splits a list of preloads at spaces.
+		dirs, preload = slices.Insert(dirs, 0, filepath.Dir(c.setup.VirtualGPU)), filepath.Base(c.setup.VirtualGPU)
+	}
+	if i := slices.IndexFunc(dirs, func(dir string) bool { return strings.ContainsAny(dir, ":;") }); i >= 0 {
+		return fmt.Errorf("the loader cannot search %s: move it to a path without ':' or ';'", dirs[i])
+	}
+	if inherited := os.Getenv("LD_LIBRARY_PATH"); inherited != "" {
+		dirs = append(dirs, inherited)
+	}
+	path := strings.Join(dirs, ":")
+	if c.tree.Loader != "" {
+		c.launcher = []string{c.tree.Loader, "--library-path", path, "--preload", preload}
+	} else {
+		c.env = append(c.env, "LD_LIBRARY_PATH="+path, "LD_PRELOAD="+preload)
+	}
+	c.env = append(c.env, c.setup.Env...)
+	return nil
+}
+
+var errNoHeaders = errors.New("this runtime comes without HIP's headers, so no reproducer can be compiled against it")
+
+func (c *cell) build(ctx context.Context, source wire.Build) (*wire.Built, error) {
+	if c.tree.Include() == "" {
+		return nil, errNoHeaders
+	}
+	c.busy.RLock()
+	defer c.busy.RUnlock()
+	built, err := program.Toolchain{Compiler: c.compiler, Include: c.tree.Include()}.Build(ctx, source)
+	return &built, err
+}
+
+func (c *cell) headers() (map[string][]byte, error) {
+	if c.tree.Include() == "" {
+		return nil, errNoHeaders
+	}
+	include := os.DirFS(c.tree.Include())
+	headers := map[string][]byte{}
+	err := fs.WalkDir(include, "hip", func(path string, _ fs.DirEntry, err error) error {
+		if info, statErr := fs.Stat(include, path); err != nil || statErr != nil || info.IsDir() {
+			return err // a dangling link is no header
+		}
+		headers[path], err = fs.ReadFile(include, path)
+		return err
+	})
+	return headers, err
+}

@@ -1,0 +1,98 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// Request is one line from the harness. One field beside ID is set. Setup comes
+// first and once; the others may overlap, and their replies come in any order.
+// The end of the input tells the supervisor to kill everything and exit.
+type Request struct {
+	ID    int    `json:"id"`
+	Setup *Setup `json:"setup,omitempty"`
+	Job   *Job   `json:"job,omitempty"`
+	Build *Build `json:"build,omitempty"`
+	// Headers asks for the runtime's headers, to compile on the host.
+	Headers bool `json:"headers,omitempty"`
+}
+
+// Reply answers the request with the same ID. Error is a fault of the rig.
+type Reply struct {
+	ID      int               `json:"id"`
+	Error   string            `json:"error,omitempty"`
+	Ready   *Ready            `json:"ready,omitempty"`
+	Attempt *Attempt          `json:"attempt,omitempty"`
+	Built   *Built            `json:"built,omitempty"`
+	Headers map[string][]byte `json:"headers,omitempty"` // by path below the include folder
+}
+
+// Setup describes a cell, with paths as the supervisor sees them.
+type Setup struct {
+	Runtime results.Runtime `json:"runtime"`
+	// Prefix is where ROCm is installed; empty means the usual places of an image.
+	Prefix string `json:"prefix,omitempty"`
+	// Library is the CUDA runtime's path or soname.
+	Library string `json:"library,omitempty"`
+	// VirtualGPU is the library to preload.
+	VirtualGPU string `json:"virtual_gpu,omitempty"`
+	// Env is all that a case process gets, apart from its search paths and scratch folder.
+	Env []string `json:"env,omitempty"`
+	// Devices must open, or the cell is an error.
+	Devices []string `json:"devices,omitempty"`
+	// Memory is the most host memory that a case may touch, in bytes.
+	Memory int64 `json:"memory"`
+}
+
+// Ready describes the runtime that the supervisor found.
+type Ready struct {
+	Library     string `json:"library"`
+	LibraryHash string `json:"library_hash,omitempty"`
+	Release     string `json:"release,omitempty"`  // empty if the installation does not say
+	Compiler    string `json:"compiler,omitempty"` // empty if there is none
+}
+
+// Job asks for one process: a built-in case, or the program in Binary.
+type Job struct {
+	Case   string   `json:"case"`
+	Binary []byte   `json:"binary,omitempty"`
+	Judge  Judge    `json:"judge,omitzero"`
+	Env    []string `json:"env,omitempty"`
+	// The deadlines count the time in which the machine served the process.
+	CallDeadline time.Duration `json:"call_deadline"`
+	CaseDeadline time.Duration `json:"case_deadline"`
+}
+
+// Judge says how a program's end is read, beyond "0 is a pass". Each pattern is
+// a piece of text or a regular expression.
+type Judge struct {
+	Expect     []string `json:"expect,omitempty"`
+	Reject     []string `json:"reject,omitempty"`
+	SkipStatus int      `json:"skip_status,omitempty"`
+}
+
+// Attempt is what one process showed. A hang is not yet confirmed.
+type Attempt struct {
+	results.Finding
+	Found *Found `json:"found,omitempty"`
+	// SlowestCall is the served time of the longest call.
+	SlowestCall time.Duration `json:"slowest_call,omitempty"`
+	// CPU is the processor time that the process used.
+	CPU time.Duration `json:"cpu,omitempty"`
+	// Stuck means that the process outlived SIGKILL, as it does on a wedged GPU.
+	Stuck bool `json:"stuck,omitempty"`
+}
+
+// Build asks for a reproducer to be compiled.
+type Build struct {
+	Name   string `json:"name"` // the file's name, whose extension tells C from C++
+	Source string `json:"source"`
+	Arch   string `json:"arch"`
+}
+
+// Built is a program, or the finding that takes the place of its run.
+type Built struct {
+	Binary  []byte           `json:"binary,omitempty"`
+	Refusal *results.Finding `json:"refusal,omitempty"`
+}
