@@ -42,7 +42,7 @@ func markdownSection(page *strings.Builder, t *table, s section) {
 		for _, l := range lines {
 			fields := []string{code(definition.ID), code(l.label())}
 			if len(lines) == 1 && len(l.rows) > 1 {
-				fields[1] = "all"
+				fields[1] = "all measured"
 			}
 			for _, m := range l.marks {
 				fields = append(fields, strings.ReplaceAll(m.String(), "*", `\*`))

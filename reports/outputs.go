@@ -15,7 +15,7 @@ func WriteOutputs(w io.Writer, m *results.Matrix) error {
 	for _, t := range tablesOf(m) {
 		for _, definition := range t.matrix.Cases {
 			for _, n := range notesOf(t.matrix.Of(definition.ID), outputOf) {
-				heading := t.places.Name(n.cells) + " (" + strings.ToLower(t.title) + ")"
+				heading := t.places.Name(n.cells) + " (" + string(n.cells[0].Device) + ")"
 				if len(t.matrix.Cases) > 1 {
 					heading = view.Line(definition.ID) + " in " + heading
 				}

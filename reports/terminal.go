@@ -6,9 +6,9 @@ import (
 	"os"
 	"strings"
 
-	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 
+	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -39,9 +39,6 @@ func styleOf(outcome results.Outcome) style {
 	}
 }
 
-// widths measures text as a terminal does, whatever the locale says about ambiguous characters.
-var widths = &runewidth.Condition{StrictEmojiNeutral: true}
-
 // terminal writes lines of at most 100 columns. Its errors come from Flush.
 type terminal struct {
 	*bufio.Writer
@@ -65,7 +62,7 @@ func (t terminal) line(text string) { _, _ = t.WriteString(strings.TrimRight(tex
 
 // paragraph wraps text after a prefix, and indents the further lines as far.
 func (t terminal) paragraph(prefix string, s style, text string) {
-	indent := widths.StringWidth(prefix)
+	indent := view.Widths.StringWidth(prefix)
 	for _, piece := range wrap(text, columns-indent) {
 		t.line(prefix + t.paint(s, piece))
 		prefix = strings.Repeat(" ", indent)
@@ -77,7 +74,7 @@ func wrap(text string, width int) []string {
 	var lines []string
 	current, used := "", 0
 	for word := range strings.FieldsSeq(text) {
-		size := widths.StringWidth(word)
+		size := view.Widths.StringWidth(word)
 		if used > 0 && used+1+size <= width {
 			current, used = current+" "+word, used+1+size
 			continue
@@ -85,13 +82,13 @@ func wrap(text string, width int) []string {
 		if used > 0 {
 			lines = append(lines, current)
 		}
-		pieces := strings.Split(widths.Wrap(word, width), "\n")
+		pieces := strings.Split(view.Widths.Wrap(word, width), "\n")
 		current = pieces[len(pieces)-1]
-		lines, used = append(lines, pieces[:len(pieces)-1]...), widths.StringWidth(current)
+		lines, used = append(lines, pieces[:len(pieces)-1]...), view.Widths.StringWidth(current)
 	}
 	return append(lines, current)
 }
 
 func padding(text string, width int) string {
-	return strings.Repeat(" ", max(width-widths.StringWidth(text), 0))
+	return strings.Repeat(" ", max(width-view.Widths.StringWidth(text), 0))
 }

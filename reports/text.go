@@ -53,10 +53,10 @@ func newTextTable(out terminal, t *table) textTable {
 		layout.cell = max(layout.cell, len(count.String()))
 	}
 	for _, row := range t.rows {
-		layout.label = max(layout.label, 4+widths.StringWidth(row.Label()))
+		layout.label = max(layout.label, 5+view.Widths.StringWidth(row.Label()))
 	}
 	for _, definition := range t.matrix.Cases {
-		layout.label = max(layout.label, 2+widths.StringWidth(view.Line(definition.ID)))
+		layout.label = max(layout.label, 2+view.Widths.StringWidth(view.Line(definition.ID)))
 		for _, l := range t.rowLines(definition.ID) {
 			for _, m := range l.marks {
 				layout.cell = max(layout.cell, len(m.String()))
@@ -99,7 +99,7 @@ func (t textTable) writeDetail(definition results.Case) {
 	}
 	t.writeHeading("")
 	for _, l := range t.rowLines(definition.ID) {
-		t.writeLine("  ", l.label(), fieldsOf(l))
+		t.writeLine("  ", fieldsOf(l), l.label())
 	}
 	t.out.line("")
 	notes := t.notes(definition.ID)
@@ -113,11 +113,11 @@ func (t textTable) writeDetail(definition results.Case) {
 
 func (t textTable) writeCase(id string) {
 	if lines := t.lines(id); len(lines) == 1 {
-		t.writeLine("  ", view.Line(id), fieldsOf(lines[0]))
+		t.writeLine("  ", fieldsOf(lines[0]), view.Line(id))
 	} else {
 		t.out.paragraph("  ", plain, view.Line(id))
 		for _, l := range lines {
-			t.writeLine("    ", l.label(), fieldsOf(l))
+			t.writeLine("    ", fieldsOf(l), t.names(l)...)
 		}
 	}
 	for _, text := range t.notes(id) {
@@ -126,13 +126,22 @@ func (t textTable) writeCase(id string) {
 }
 
 func (t textTable) writeTallies() {
-	t.writeHeading("Cases that pass")
+	if t.ranges {
+		t.writeHeading("Cells")
+	} else {
+		t.writeHeading("Cases that pass")
+	}
 	for _, row := range t.rows {
 		var fields []field
 		for _, release := range t.releases {
-			fields = append(fields, field{t.tallies[row.At(release)].String(), plain})
+			count := t.tallies[row.At(release)]
+			if _, void := count.void(); t.ranges && !void {
+				fields = append(fields, field{"measured", plain}) // counts would differ from release to release
+			} else {
+				fields = append(fields, field{count.String(), plain})
+			}
 		}
-		t.writeLine("  ", row.Label(), fields)
+		t.writeLine("  ", fields, row.Label())
 	}
 	t.out.line("")
 	failures := t.rigErrors()
@@ -142,6 +151,18 @@ func (t textTable) writeTallies() {
 	if len(failures) > 0 {
 		t.out.line("")
 	}
+}
+
+// names lists a line's GPUs side by side if they fit, and otherwise one below the other.
+func (t textTable) names(l line) []string {
+	if 4+view.Widths.StringWidth(l.label()) <= t.label {
+		return []string{l.label()}
+	}
+	var names []string
+	for _, row := range l.rows[:len(l.rows)-1] {
+		names = append(names, row.Label()+",")
+	}
+	return append(names, l.rows[len(l.rows)-1].Label())
 }
 
 func fieldsOf(l line) []field {
@@ -163,8 +184,11 @@ func (t textTable) writeHeading(title string) {
 }
 
 // writeLine puts the fields beside a label. Either may take several lines.
-func (t textTable) writeLine(indent, label string, fields []field) {
-	labels := wrap(label, t.label-len(indent))
+func (t textTable) writeLine(indent string, fields []field, label ...string) {
+	var labels []string
+	for _, part := range label {
+		labels = append(labels, wrap(part, t.label-len(indent))...)
+	}
 	values := []string{""}
 	if t.ranges {
 		values = t.asRanges(fields)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/hipmatrix/hipmatrix/reports"
@@ -20,7 +22,12 @@ has its own line and every reason is given.`,
 		Example: `  hipmatrix show
   hipmatrix show --case async/zero-size
   hipmatrix show --rocm 7.2 --gpu gfx90a --format json`,
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("show takes no arguments; for a case, write --case %s", args[0])
+			}
+			return nil
+		},
 	}
 	store, selected := storeFlag(command), addSelectFlags(command)
 	format := formatFlag(command, string(reports.Markdown), string(reports.CSV), string(reports.JUnit))

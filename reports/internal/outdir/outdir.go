@@ -83,10 +83,7 @@ func claim(ctx context.Context, dir string) (release func(failed bool), err erro
 		return nil, err
 	}
 	lock := flock.New(filepath.Join(dir, marker), flock.SetPermissions(0o644))
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("locking %s: %w", dir, err)
-	}
-	return func(failed bool) {
+	release = func(failed bool) {
 		_ = lock.Unlock() // the end of the process unlocks it too
 		if _, err := os.Stat(filepath.Join(dir, manifest)); failed && err != nil && !has(marker) {
 			_ = os.Remove(lock.Path())
@@ -94,7 +91,12 @@ func claim(ctx context.Context, dir string) (release func(failed bool), err erro
 				_ = os.Remove(dir)
 			}
 		}
-	}, nil
+	}
+	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		release(true)
+		return nil, fmt.Errorf("locking %s: %w", dir, err)
+	}
+	return release, nil
 }
 
 func install(dir, stage string, names []string) error {

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"html"
 
-	"github.com/mattn/go-runewidth"
-
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 )
 
@@ -22,11 +20,10 @@ const badgeFormat = `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" heigh
 // badge draws a case's id beside where its gate is true, and on what that rests.
 func badge(e *entry) []byte {
 	const margin, longest = 6, 72
-	widths := runewidth.Condition{}
-	label, message, colour := widths.Truncate(view.Line(e.ID), longest, "…"), e.Range(), "#59636e"
+	label, message, colour := view.Shorten(view.Line(e.ID), longest), e.Range(), "#59636e"
 	switch {
 	case e.Gate.Sound:
-		message, colour = "ROCm "+widths.Truncate(message, longest, "…"), "#1a7f46"
+		message, colour = "ROCm "+view.Shorten(message, longest), "#1a7f46"
 		if !e.Gate.Intervals[len(e.Gate.Intervals)-1].Onward {
 			colour = "#9a6700"
 		}
@@ -35,7 +32,7 @@ func badge(e *entry) []byte {
 	}
 	message += when(e.Gate.Virtual, " · virtual") + when(e.Gate.Provisional, " · provisional")
 	// No font is at hand to measure, so textLength fits the text to an estimate.
-	pixels := func(text string) int { return widths.StringWidth(text) * 31 / 5 }
+	pixels := func(text string) int { return view.Widths.StringWidth(text) * 31 / 5 }
 	left := pixels(label) + 2*margin
 	return fmt.Appendf(nil, badgeFormat, left+pixels(message)+2*margin, html.EscapeString(label), html.EscapeString(message),
 		colour, left, margin, pixels(label), left+margin, pixels(message))

@@ -121,7 +121,7 @@ func (s *site) symptomsOf(e *entry) []symptom {
 				continue
 			}
 			at := slices.IndexFunc(groups, func(group []*results.Result) bool {
-				return group[0].Summary() == r.Summary() && group[0].Call == r.Call && group[0].Profiled() == r.Profiled() &&
+				return group[0].Summary() == r.Summary() && group[0].Call == r.Call &&
 					errorName.FindString(group[0].Observed) == errorName.FindString(r.Observed)
 			})
 			if at < 0 {

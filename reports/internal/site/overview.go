@@ -46,6 +46,7 @@ type overviewSection struct {
 type overviewLine struct {
 	*entry
 	OpensArea bool
+	Overruled bool // the gate is true on a release whose results disagree
 	Tiles     []tile
 }
 
@@ -99,7 +100,11 @@ func (s *site) writeOverview() error {
 		lines := &p.Sections[e.Spread].Lines
 		line := overviewLine{entry: e, OpensArea: len(*lines) == 0 || (*lines)[len(*lines)-1].Area() != e.Area()}
 		for _, release := range s.Releases {
-			line.Tiles = append(line.Tiles, s.tileOf(e.Page()+"#"+release, s.on(e, release)...))
+			t := s.tileOf(e.Page()+"#"+release, s.on(e, release)...)
+			line.Tiles = append(line.Tiles, t)
+			line.Overruled = line.Overruled || t.Shows == mixed && e.Gate.Sound && slices.ContainsFunc(e.Gate.Evidence, func(e gates.Evidence) bool {
+				return e.ROCm == release && e.Verdict == gates.Holds
+			})
 		}
 		*lines = append(*lines, line)
 	}
@@ -119,6 +124,26 @@ func (p *overviewPage) pickChanges() {
 	if len(p.Latest) == 0 && len(p.changes) > 0 {
 		p.Earlier = &p.changes[0]
 	}
+}
+
+// Keys returns the part of the legend that the grid uses: outcomes, then evidence.
+func (p overviewPage) Keys() [2][]key {
+	used := map[tile]bool{}
+	for _, section := range p.Sections {
+		for _, line := range section.Lines {
+			for _, t := range line.Tiles {
+				used[tile{Shows: t.Shows}], used[tile{Kind: t.Kind}] = true, true
+				used[tile{Provisional: t.Provisional}], used[tile{Stale: t.Stale}], used[tile{WhatIf: t.WhatIf}] = true, true, true
+			}
+		}
+	}
+	shapes := slices.DeleteFunc(p.OutcomeKeys(), func(k key) bool { return !used[tile{Shows: k.Tile.Shows}] })
+	return [2][]key{shapes, slices.DeleteFunc(p.EvidenceKeys(), func(k key) bool {
+		if marks := (tile{Provisional: k.Tile.Provisional, Stale: k.Tile.Stale, WhatIf: k.Tile.WhatIf}); marks != (tile{}) {
+			return !used[marks]
+		}
+		return !used[tile{Kind: k.Tile.Kind}]
+	})}
 }
 
 // LastRun returns the newest run.
@@ -169,6 +194,7 @@ func (s *site) filters() []filter {
 // overviewData is what assets/overview.js needs to filter the grid.
 type overviewData struct {
 	Releases []string          `json:"releases"`
+	Roomy    int               `json:"roomy"`
 	Outcomes []results.Outcome `json:"outcomes"`
 	Rows     []overviewRow     `json:"rows"`
 	Cases    []overviewCase    `json:"cases"`
@@ -178,6 +204,7 @@ type overviewRow struct {
 	Arch   string `json:"arch"`
 	Driver string `json:"driver"`
 	Kind   kind   `json:"kind"`
+	Anchor string `json:"anchor"`
 }
 
 type overviewCase struct {
@@ -190,9 +217,9 @@ type overviewCase struct {
 }
 
 func (s *site) writeOverviewData() error {
-	data := overviewData{Releases: s.Releases, Outcomes: results.Outcomes()}
+	data := overviewData{Releases: s.Releases, Roomy: roomyReleases, Outcomes: results.Outcomes()}
 	for _, r := range s.Rows {
-		data.Rows = append(data.Rows, overviewRow{view.Line(r.Key.Arch), view.Line(r.Key.Driver), r.Kind})
+		data.Rows = append(data.Rows, overviewRow{view.Line(r.Key.Arch), view.Line(r.Key.Driver), r.Kind, r.Anchor})
 	}
 	for _, e := range s.cases {
 		c := overviewCase{Slug: e.Slug, Area: view.Line(e.Area()), Terms: termsOf(e)}

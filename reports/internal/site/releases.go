@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -30,7 +31,7 @@ func (s *site) releaseOf(name string) *release {
 		r.Version = s.versions[at]
 	}
 	for _, other := range s.versions {
-		if other.HIP == r.Version.HIP && other.ROCm != name && !other.BuildUnknown {
+		if other.HIP == r.Version.HIP && other.ROCm != name && !other.BuildUnknown && !r.Version.BuildUnknown {
 			r.Shares = append(r.Shares, other.ROCm)
 		}
 	}
@@ -58,7 +59,8 @@ func (s *site) releaseOf(name string) *release {
 
 type releasesPage struct {
 	page
-	All []*release // newest first, measured or not
+	Measured []*release // oldest first
+	All      []*release // newest first
 }
 
 type releasePage struct {
@@ -89,6 +91,7 @@ type moveGroup struct {
 type move struct {
 	Case     *entry
 	From, To tile
+	Note     string // what goes wrong
 }
 
 type attributeChange struct {
@@ -100,7 +103,7 @@ type attributeChange struct {
 func (c attributeChange) GPUs() string { return view.Labels(c.Rows) }
 
 func (s *site) writeReleases() error {
-	index := releasesPage{page: s.page("releases/index.html", "releases", "Releases")}
+	index := releasesPage{page: s.page("releases/index.html", "releases", "Releases"), Measured: s.releases}
 	for _, version := range slices.Backward(s.versions) {
 		index.All = append(index.All, s.releaseOf(version.ROCm))
 	}
@@ -132,11 +135,21 @@ func (s *site) releaseTile(e *entry, release string, all []*results.Result) tile
 	return s.tileOf("../"+e.Page()+"#"+release, all...)
 }
 
+func firstSymptom(all []*results.Result) string {
+	const longest = 160
+	for _, r := range all {
+		if r.Outcome.IsEvidence() && r.Outcome != results.Pass {
+			return view.Shorten(view.Explain(r.Finding), longest)
+		}
+	}
+	return ""
+}
+
 func (s *site) brokenOn(release string) []move {
 	var moves []move
 	for _, e := range s.cases {
 		if t := s.releaseTile(e, release, s.on(e, release)); t.Shows == mixed || t.Shows.IsEvidence() && t.Shows != results.Pass {
-			moves = append(moves, move{Case: e, To: t})
+			moves = append(moves, move{Case: e, To: t, Note: firstSymptom(s.on(e, release))})
 		}
 	}
 	return moves
@@ -167,6 +180,7 @@ func (s *site) compare(from, to *release) comparison {
 			c.Same++
 		default:
 			m := move{Case: e, From: s.releaseTile(e, from.Release, before), To: s.releaseTile(e, to.Release, after)}
+			m.Note = cmp.Or(firstSymptom(after), "was "+firstSymptom(before))
 			c.Groups[group].Moves = append(c.Groups[group].Moves, m)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/mattn/go-runewidth"
 )
 
 var terminalEscape = regexp.MustCompile("\x1b(\\[[0-9;:?]*[ -/]*[@-~]|\\][^\a\x1b\n]*(\a|\x1b\\\\))")
@@ -34,6 +36,12 @@ func Printable(text string) string {
 
 // Line is Block for text that must stay on one line.
 func Line(text string) string { return strings.Join(strings.Fields(Block(text)), " ") }
+
+// Widths measures text as a terminal does, whatever the locale says about ambiguous characters.
+var Widths = &runewidth.Condition{StrictEmojiNeutral: true}
+
+// Shorten cuts a line to a width.
+func Shorten(text string, width int) string { return Widths.Truncate(text, width, "…") }
 
 // Count gives "1 case" or "2 cases".
 func Count(n int, noun string) string {

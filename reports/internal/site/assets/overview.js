@@ -17,7 +17,7 @@
       if (!allows("rocm", data.releases[column])) return [];
       return codes.flatMap((code, i) => {
         const row = data.rows[i];
-        const result = { outcome: data.outcomes[(code >> 2) - 1], evidence: row.kind, stale: code & 2, provisional: code & 1 };
+        const result = { outcome: data.outcomes[(code >> 2) - 1], evidence: row.kind, anchor: row.anchor, stale: code & 2, provisional: code & 1 };
         const wanted = allows("arch", row.arch) && allows("driver", row.driver) &&
           allows("evidence", row.kind, result.provisional && "provisional", result.stale && "stale");
         return code && wanted ? [result] : [];
@@ -37,6 +37,8 @@
     const fields = new FormData(form);
     const chosen = Object.fromEntries(["rocm", "arch", "driver", "evidence", "outcome"].map(name => [name, fields.getAll(name)]));
     const words = fields.get("q").toLowerCase().split(/[\s(),]+/);
+    // A cell must then open on a GPU that was chosen.
+    const someGPUs = chosen.arch.length + chosen.driver.length + chosen.evidence.length > 0;
     const lists = new Map([...table.tBodies].map(section => [section, []]));
     for (const entry of data.cases) {
       if (!words.every(word => entry.terms.includes(word))) continue;
@@ -46,14 +48,14 @@
       if (chosen.outcome.length && !results.some(r => chosen.outcome.includes(r.outcome))) continue;
       if (chosen.evidence.length && !results.length) continue;
       if (fields.has("differences") && section !== differs) continue;
-      lists.get(section).push({ entry, tiles: byRelease.map(sumUp) });
+      lists.get(section).push({ entry, tiles: byRelease.map(some => ({ ...sumUp(some), anchor: someGPUs && mostTelling(some)?.anchor })) });
     }
     for (const [section, lines] of lists) drawSection(section, lines);
     drawColumns([...lists.values()].flat(), chosen.rocm);
     limitTabStops(table);
     for (const menu of form.querySelectorAll("details")) {
       const values = [...menu.querySelectorAll(":checked")].map(box => box.value);
-      menu.querySelector("summary span").textContent = values.length > 1 ? values.length : values[0] ?? "";
+      menu.querySelector("summary span").textContent = values.length > 1 ? values.length : printable(values[0] ?? "");
     }
     form.querySelector("[type=reset]").hidden = !query().size;
   }
@@ -65,7 +67,7 @@
       tiles.forEach((tile, column) => {
         const cell = row.cells[column + 1];
         const look = JSON.stringify(tile);
-        if (cell.look !== look) cell.replaceChildren(tileElement(tile, `cases/${entry.slug}.html#${data.releases[column]}`));
+        if (cell.look !== look) cell.replaceChildren(tileElement(tile, `cases/${entry.slug}.html#${data.releases[column]}${tile.anchor ? `_${tile.anchor}` : ""}`));
         cell.look = look;
       });
       if (entry.area === lines[i - 1]?.entry.area) return [row];
@@ -84,9 +86,11 @@
       const hold = shows.filter(outcome => outcome === "pass").length;
       const head = table.rows[0].cells[column + 1];
       head.querySelector(".tally span").textContent = `${hold} of ${shows.length} hold`;
-      Object.assign(head.querySelector("meter"), { max: shows.length || 1, value: hold });
+      Object.assign(head.querySelector("progress"), { max: shows.length || 1, value: hold });
       for (const row of table.rows) row.cells[column + 1]?.toggleAttribute("hidden", releases.length > 0 && !releases.includes(release));
     });
+    const dense = data.releases.filter(release => !releases.length || releases.includes(release)).length > data.roomy;
+    document.body.className = dense ? "dense" : "roomy";
     const all = data.cases.length;
     document.getElementById("shown").textContent = `${lines.length < all ? `${lines.length} of ` : ""}${all} case${all === 1 ? "" : "s"}`;
     document.getElementById("nothing").hidden = lines.length > 0;

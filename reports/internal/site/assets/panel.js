@@ -20,10 +20,7 @@
   async function open(slug, anchor) {
     const data = await load(slug);
     const siblings = data?.results.filter(r => columnOf(r.anchor) === columnOf(anchor)) ?? [];
-    // A release alone opens on the result that most needs explaining.
-    const result = anchor.includes("_")
-      ? siblings.find(r => r.anchor === anchor)
-      : siblings.find(r => isEvidence(r.outcome) && r.outcome !== "pass" && r.evidence !== "profile") ?? siblings.find(r => isEvidence(r.outcome)) ?? siblings[0];
+    const result = anchor.includes("_") ? siblings.find(r => r.anchor === anchor) : mostTelling(siblings);
     const focused = panel.contains(document.activeElement) && document.activeElement.dataset.control;
     if (result) {
       panel.replaceChildren(element("div", {}, heading(slug, data, result), chooser(slug, siblings, result), details(result)));

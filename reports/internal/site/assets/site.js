@@ -41,6 +41,12 @@ function sumUp(results) {
   };
 }
 
+// mostTelling picks the result that most needs explaining.
+function mostTelling(results) {
+  const evidence = results.filter(r => isEvidence(r.outcome));
+  return evidence.find(r => r.outcome !== "pass" && r.evidence !== "profile") ?? evidence[0] ?? results[0];
+}
+
 function tileElement({ shows, kind, provisional, stale, whatIf }, href) {
   const join = (separator, ...parts) => parts.filter(Boolean).join(separator);
   const word = { none: "not run", unsupported: "n/a" }[shows] ?? shows;
