@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hipmatrix/hipmatrix/internal/cache"
+	"github.com/hipmatrix/hipmatrix/internal/debianroot"
 	"github.com/hipmatrix/hipmatrix/internal/testrig"
 )
 
@@ -178,4 +180,23 @@ func TestNeedsNothingNewerThanGlibc231(t *testing.T) {
 	if needed, err := library.ImportedLibraries(); err != nil || !slices.Contains(needed, "libpthread.so.0") {
 		t.Errorf("needs %v, without libpthread.so.0: %v", needed, err)
 	}
+}
+
+// Debian 11 has glibc 2.31, as ROCm 5.2's image does.
+func TestRunsOnGlibc231(t *testing.T) {
+	t.Parallel()
+	testrig.Need(t, "mmdebstrap")
+	root := debianroot.Root{Dir: filepath.Join(testrig.Cache(t), "virtualgpu-test", "bullseye")}
+	err := cache.Fill(t.Context(), root.Dir, func(scratch string) error {
+		return debianroot.Extract(t.Context(), debianroot.Params{Suites: []string{"bullseye"}}, []string{"coreutils"}, scratch)
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	library, visitor := shippedLibrary(t), filepath.Join(t.TempDir(), "visitor.so")
+	cc(t, ".", strict, []string{"-shared", "-fPIC", "-isystem", newest(t).Include(), "-o", visitor, "testdata/visitor.c", library})
+	command := exec.CommandContext(deadline(t), root.Loader(), "--library-path", filepath.Dir(library)+":"+root.Libraries(),
+		"--preload", visitor, filepath.Join(root.Dir, "bin", "true"))
+	got, stderr := finish(t, command, gfx90a())
+	expect(t, ending{Output: "ran a queue on glibc 2.31"}, got, stderr)
 }

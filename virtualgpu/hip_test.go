@@ -5,7 +5,6 @@ package virtualgpu
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -62,6 +61,7 @@ func TestRealRuntimes(t *testing.T) {
 			want: everydayEnding(plainArch, "pageable 0, large BAR 0, fresh memory zero"),
 		},
 		{spec: Spec{Arch: "gfx1030", MemoryMiB: 3000}, scenarios: "start_up graphs", want: ending{Output: "gfx1030 3000 MiB wave32"}},
+		{spec: gfx90a("slow"), scenarios: "exit_with_work_in_flight reset exit_with_work_in_flight"},
 		{spec: Spec{Arch: "gfx90a", Devices: 2}, scenarios: "two_devices", want: ending{Output: "peer access 1"}},
 		{
 			spec: Spec{Arch: "gfx90a", Devices: 2, Profiles: []string{"small-bar"}}, scenarios: "two_devices",
@@ -78,8 +78,12 @@ func TestRealRuntimes(t *testing.T) {
 			except: map[string]ending{"5.2.3": {}, "5.7.1": {}},
 		},
 		{
-			spec: gfx90a("vmm-fails"), scenarios: "pool_allocation", mayUseVM: true, want: ending{Output: "pool works"},
-			except: map[string]ending{"7.2.4": {Output: "pool fails"}},
+			spec: gfx90a("vmm-fails"), scenarios: "pool_allocation", want: ending{Output: "pool works"},
+			except: map[string]ending{"7.2.4": {Output: "pool fails", Notes: []string{
+				"provisional: reached hsa_amd_vmem_address_reserve",
+				"provisional: reached hsa_amd_vmem_handle_create",
+				"provisional: reached hsa_amd_vmem_handle_release",
+			}}},
 		},
 		{spec: gfx90a(), scenarios: "large_placement pool_allocation", mayUseVM: true, want: ending{Output: "took 5 GiB\npool works"}},
 		{
@@ -122,13 +126,5 @@ func TestRealRuntimes(t *testing.T) {
 				})
 			}
 		})
-	}
-}
-
-func TestPoolsOnVirtualMemoryAreProvisional(t *testing.T) {
-	t.Parallel()
-	got, stderr := buildHIPProgram(t, newest(t), shippedLibrary(t)).run(t, gfx90a(), "pool_allocation")
-	if !slices.Contains(got.Notes, "provisional: reached hsa_amd_vmem_handle_create") {
-		t.Errorf("got %+v\n%s", got, stderr)
 	}
 }

@@ -127,6 +127,25 @@ func TestInterface(t *testing.T) {
 	})
 }
 
+// The process sees, in a mount namespace of its own, a host with next to no memory.
+func TestFullHostIsAnErrorAndNotAKill(t *testing.T) {
+	t.Parallel()
+	unshare := testrig.Need(t, "unshare")
+	if exec.CommandContext(t.Context(), unshare, "-rm", "true").Run() != nil {
+		testrig.Lacking(t, "user namespaces")
+	}
+	meminfo := filepath.Join(t.TempDir(), "meminfo")
+	if err := os.WriteFile(meminfo, []byte("MemTotal: 9000 kB\nMemAvailable:    1000 kB\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	command := buildHSAProgram(t, shippedLibrary(t)).command(t, "open write_much")
+	command.Path = unshare
+	command.Args = append([]string{unshare, "-rm", "/bin/sh", "-c", `mount --bind "$0" /proc/meminfo && exec "$@"`, meminfo}, command.Args...)
+	command.Env = append(command.Env, "PATH="+os.Getenv("PATH"))
+	got, stderr := finish(t, command, gfx90a())
+	expect(t, failure("has no host memory left for the data that the program writes to it"), got, stderr)
+}
+
 // sanitized builds the library and the scenarios with sanitizers. Their runtime has to load first, so the library is
 // found by its soname and not preloaded.
 func sanitized(t *testing.T, sanitizers string) hsaProgram {

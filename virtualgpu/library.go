@@ -72,6 +72,9 @@ func Library(ctx context.Context, cacheDir string) (string, error) {
 
 // build leaves the library, and nothing else, in folder.
 func build(ctx context.Context, folder string) error {
+	if platform := runtime.GOOS + "/" + runtime.GOARCH; platform != "linux/amd64" {
+		return fmt.Errorf("it runs on linux/amd64 only, and this is %s", platform)
+	}
 	compiler, err := findCompiler()
 	if err != nil {
 		return err
@@ -89,9 +92,6 @@ func build(ctx context.Context, folder string) error {
 
 // findCompiler returns the compiler's command line; $CC may hold arguments, as in "ccache gcc".
 func findCompiler() ([]string, error) {
-	if runtime.GOOS != "linux" {
-		return nil, fmt.Errorf("it runs on Linux only, not on %s", runtime.GOOS)
-	}
 	command := strings.Fields(os.Getenv("CC"))
 	if len(command) == 0 {
 		command = []string{"cc"}

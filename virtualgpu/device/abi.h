@@ -32,6 +32,7 @@ typedef uint32_t hsa_amd_sdma_engine_id_t;
 typedef uint32_t hsa_amd_queue_priority_t;
 
 // Handles.
+// clang-format off
 typedef struct { uint64_t handle; } hsa_agent_t;
 typedef struct { uint64_t handle; } hsa_isa_t;
 typedef struct { uint64_t handle; } hsa_signal_t;
@@ -41,6 +42,7 @@ typedef struct { uint64_t handle; } hsa_executable_t;
 typedef struct { uint64_t handle; } hsa_executable_symbol_t;
 typedef struct { uint64_t handle; } hsa_amd_memory_pool_t;
 typedef struct { uint64_t handle; } hsa_amd_vmem_alloc_handle_t;
+// clang-format on
 
 typedef struct {
   uint32_t x;

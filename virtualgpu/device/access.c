@@ -95,7 +95,8 @@ static bool clear_by_discarding(struct piece piece) {
   if (piece.backing == BACKING_PROGRAM || piece.size < 16 * PAGE) return false;
   size_t head = round_up((uintptr_t)piece.bytes, PAGE) - (uintptr_t)piece.bytes;
   size_t body = round_down(piece.size - head, PAGE);
-  if (madvise(piece.bytes + head, body, piece.backing == BACKING_SHARED ? MADV_REMOVE : MADV_DONTNEED) != 0) return false;
+  if (madvise(piece.bytes + head, body, piece.backing == BACKING_SHARED ? MADV_REMOVE : MADV_DONTNEED) != 0)
+    return false;
   memset(piece.bytes, 0, head);
   memset(piece.bytes + head + body, 0, piece.size - head - body);
   return true;
@@ -106,7 +107,8 @@ static void repeat(struct piece piece, const unsigned char *pattern, size_t patt
   host_require_room(piece.bytes, piece.size);
   size_t filled = smaller(pattern_size, piece.size);
   for (size_t i = 0; i < filled; i++) piece.bytes[i] = (char)pattern[(phase + i) % pattern_size];
-  for (; filled < piece.size; filled *= 2) memcpy(piece.bytes + filled, piece.bytes, smaller(filled, piece.size - filled));
+  for (; filled < piece.size; filled *= 2)
+    memcpy(piece.bytes + filled, piece.bytes, smaller(filled, piece.size - filled));
 }
 
 void device_fill(int agent, uintptr_t to, const void *pattern, size_t pattern_size, size_t count) {

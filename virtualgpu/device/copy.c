@@ -27,8 +27,11 @@ static hsa_status_t check_linear(const struct linear_copy *copy) {
 }
 
 static void submit_linear(const struct linear_copy *copy, enum engine_id engine) {
-  struct box box = {
-      .to.start = (uintptr_t)copy->to, .from.start = (uintptr_t)copy->from, .width = copy->size, .height = 1, .depth = 1};
+  struct box box = {.to.start = (uintptr_t)copy->to,
+                    .from.start = (uintptr_t)copy->from,
+                    .width = copy->size,
+                    .height = 1,
+                    .depth = 1};
   engine_submit(copy->from_agent != CPU ? copy->from_agent : copy->to_agent, engine, box, copy->ordering);
 }
 

@@ -14,13 +14,7 @@ extern const char __etext[] __attribute__((visibility("hidden")));
 static struct sigaction previous_segv, previous_bus;
 
 static bool stopped_in_library(const ucontext_t *context) {
-#if defined(__x86_64__)
   uintptr_t counter = (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
-#elif defined(__aarch64__)
-  uintptr_t counter = context->uc_mcontext.pc;
-#else
-#error "the virtual GPU runs on x86-64 and AArch64 only"
-#endif
   return counter >= (uintptr_t)__ehdr_start && counter < (uintptr_t)__etext;
 }
 

@@ -23,7 +23,8 @@ static bool read_entry(const struct loader *loader, uint64_t table, uint64_t ind
 }
 
 static bool read_section(const struct loader *loader, uint32_t index, Elf64_Shdr *section) {
-  return index < loader->header.e_shnum && read_entry(loader, loader->header.e_shoff, index, section, sizeof *section) &&
+  return index < loader->header.e_shnum &&
+         read_entry(loader, loader->header.e_shoff, index, section, sizeof *section) &&
          (section->sh_type == SHT_NOBITS || fits(section->sh_offset, section->sh_size, loader->file_size));
 }
 
@@ -32,7 +33,8 @@ static bool load_segments(struct loader *loader) {
   for (size_t i = 0; i < loader->header.e_phnum; i++) {
     if (!read_entry(loader, loader->header.e_phoff, i, &segment, sizeof segment)) return false;
     if (segment.p_type != PT_LOAD) continue;
-    if (segment.p_filesz > segment.p_memsz || !fits(segment.p_offset, segment.p_filesz, loader->file_size)) return false;
+    if (segment.p_filesz > segment.p_memsz || !fits(segment.p_offset, segment.p_filesz, loader->file_size))
+      return false;
     if (!fits(segment.p_vaddr, segment.p_memsz, config.memory)) return false;
     if (segment.p_vaddr + segment.p_memsz > loader->image_size) loader->image_size = segment.p_vaddr + segment.p_memsz;
   }

@@ -177,11 +177,12 @@ hsa_status_t hsa_executable_symbol_get_info(hsa_executable_symbol_t handle, hsa_
   case HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_IS_CONST: return ANSWER(out, bool, symbol->is_constant);
   case HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_SIZE: return ANSWER(out, uint32_t, descriptor.kernarg_size);
   case HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_ALIGNMENT: return ANSWER(out, uint32_t, KERNARG_ALIGNMENT);
-  case HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_GROUP_SEGMENT_SIZE: return ANSWER(out, uint32_t, descriptor.group_segment_size);
+  case HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_GROUP_SEGMENT_SIZE:
+    return ANSWER(out, uint32_t, descriptor.group_segment_size);
   case HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_PRIVATE_SEGMENT_SIZE:
     return ANSWER(out, uint32_t, descriptor.private_segment_size);
   case HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_DYNAMIC_CALLSTACK:
-    return ANSWER(out, bool, descriptor.properties & USES_DYNAMIC_STACK);
+    return ANSWER(out, bool, descriptor.properties &USES_DYNAMIC_STACK);
   default: return note_unknown_query("symbol", attribute);
   }
 }

@@ -201,7 +201,8 @@ static bool is_set(void *flag) { return *(const bool *)flag; }
 // The kernel spins on memory that anyone may write without notice, so this looks at growing intervals. It cannot be a
 // wait_condition: reading can raise a fault, which has to happen on this thread and without wait_lock.
 static void await_word(const struct call *call, struct word_wait wait) {
-  for (uint64_t interval = MILLISECOND / 16; !word_satisfies(&wait); interval = smaller(2 * interval, 4 * MILLISECOND)) {
+  for (uint64_t interval = MILLISECOND / 16; !word_satisfies(&wait);
+       interval = smaller(2 * interval, 4 * MILLISECOND)) {
     if (wait_until(is_set, (void *)call->cancelled, host_now() + interval)) return;
   }
 }
@@ -217,7 +218,9 @@ static void stream_wait(const struct call *call) {
 }
 
 // (32-bit word, 64-bit word, value), and in older releases a size that says the same as the choice of word.
-static void stream_write(const struct call *call) { write_word(call, ARG(0) ? ARG(0) : ARG(1), ARG(0) ? 4 : 8, ARG(2)); }
+static void stream_write(const struct call *call) {
+  write_word(call, ARG(0) ? ARG(0) : ARG(1), ARG(0) ? 4 : 8, ARG(2));
+}
 
 // (operations, count): a work-item for each. They run side by side, so no wait may hold up a write.
 static void stream_batch(const struct call *call) {
@@ -281,7 +284,8 @@ void launch_prepare(uint64_t descriptor, struct launch *launch) {
   note_skip("does not run the kernel %s with the arguments (%s)", kernel.name, kernel.parameters.signature);
 }
 
-void launch_run(int gpu, const struct launch *launch, const hsa_kernel_dispatch_packet_t *packet, const bool *cancelled) {
+void launch_run(int gpu, const struct launch *launch, const hsa_kernel_dispatch_packet_t *packet,
+                const bool *cancelled) {
   unsigned dimensions = packet->setup & 3;
   struct call call = {
       .gpu = gpu,

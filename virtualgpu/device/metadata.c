@@ -41,13 +41,13 @@ static struct item read_head(struct cursor *cursor) {
   if (tag <= 0x8f) return (struct item){.kind = MAP, .value = tag & 0x0f};
   if (tag <= 0x9f) return (struct item){.kind = ARRAY, .value = tag & 0x0f};
   if (tag <= 0xbf) return (struct item){.kind = TEXT, .value = tag & 0x1f};
-  if (tag <= 0xc3 || tag >= 0xe0) return (struct item){.kind = OTHER};              // nil, booleans, small negatives
-  if (tag <= 0xc6) return with_value(cursor, TEXT, 1u << (tag - 0xc4));             // binary
-  if (tag <= 0xc9) return malformed(cursor);                                        // extensions
-  if (tag <= 0xcb) return with_value(cursor, OTHER, 4u << (tag - 0xca));            // floats
-  if (tag <= 0xd3) return with_value(cursor, NUMBER, 1u << ((tag - 0xcc) % 4));     // unsigned, then signed
-  if (tag <= 0xd8) return malformed(cursor);                                        // extensions
-  if (tag <= 0xdb) return with_value(cursor, TEXT, 1u << (tag - 0xd9));             // strings
+  if (tag <= 0xc3 || tag >= 0xe0) return (struct item){.kind = OTHER};          // nil, booleans, small negatives
+  if (tag <= 0xc6) return with_value(cursor, TEXT, 1u << (tag - 0xc4));         // binary
+  if (tag <= 0xc9) return malformed(cursor);                                    // extensions
+  if (tag <= 0xcb) return with_value(cursor, OTHER, 4u << (tag - 0xca));        // floats
+  if (tag <= 0xd3) return with_value(cursor, NUMBER, 1u << ((tag - 0xcc) % 4)); // unsigned, then signed
+  if (tag <= 0xd8) return malformed(cursor);                                    // extensions
+  if (tag <= 0xdb) return with_value(cursor, TEXT, 1u << (tag - 0xd9));         // strings
   return with_value(cursor, tag <= 0xdd ? ARRAY : MAP, 2u << ((tag - 0xdc) % 2));
 }
 

@@ -73,7 +73,7 @@ void note_provisional(const char *format, ...) {
   static struct said {
     struct said *next;
     char text[];
-  } *history;
+  } * history;
 
   char text[TEXT_MAX];
   va_list arguments;

@@ -6,7 +6,7 @@ static struct pin {
   struct pool pool;
   size_t count; // Unlocking names only the start, so locks with the same start are one pin.
   struct pin *next;
-} *pins;
+} * pins;
 
 static struct pin **link_to_pin(uintptr_t start) {
   struct pin **link = &pins;

@@ -218,7 +218,9 @@ uint64_t hsa_queue_load_read_index_scacquire(const hsa_queue_t *handle) {
   return read_index((const struct queue *)handle);
 }
 
-uint64_t hsa_queue_load_read_index_relaxed(const hsa_queue_t *handle) { return read_index((const struct queue *)handle); }
+uint64_t hsa_queue_load_read_index_relaxed(const hsa_queue_t *handle) {
+  return read_index((const struct queue *)handle);
+}
 
 hsa_status_t hsa_amd_queue_get_info(hsa_queue_t *handle, hsa_queue_info_attribute_t attribute, void *out) {
   REQUIRE_OPEN();

@@ -10,7 +10,7 @@ static struct listener {
   hsa_amd_system_event_callback_t callback;
   void *data;
   struct listener *next;
-} *listeners;
+} * listeners;
 
 bool system_is_open(void) { return __atomic_load_n(&open_count, __ATOMIC_SEQ_CST) > 0; }
 
@@ -107,7 +107,8 @@ void system_memory_fault(int gpu, uintptr_t address, uint32_t reason) {
   doing_device_work = false;
   hsa_amd_event_t event = {
       .event_type = HSA_AMD_GPU_MEMORY_FAULT_EVENT,
-      .memory_fault = {.agent = agent_handle(gpu), .virtual_address = round_down(address, PAGE),
+      .memory_fault = {.agent = agent_handle(gpu),
+                       .virtual_address = round_down(address, PAGE),
                        .fault_reason_mask = reason},
   };
   bool handled = false;

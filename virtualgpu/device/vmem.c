@@ -186,8 +186,8 @@ hsa_status_t hsa_amd_vmem_get_alloc_properties_from_handle(hsa_amd_vmem_alloc_ha
 static void show_to_host(const struct mapping *mapping) {
   void *start = (void *)mapping->range.base;
   size_t size = mapping->range.size;
-  int protection = (mapping->readers & AGENT_BIT(CPU) ? PROT_READ : 0) |
-                   (mapping->writers & AGENT_BIT(CPU) ? PROT_WRITE : 0);
+  int protection =
+      (mapping->readers & AGENT_BIT(CPU) ? PROT_READ : 0) | (mapping->writers & AGENT_BIT(CPU) ? PROT_WRITE : 0);
   if (protection == PROT_NONE) {
     host_map(mapping->range.base, size, PROT_NONE, MAP_PRIVATE | MAP_FIXED);
   } else if (mremap((void *)mapping->physical->range.base, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, start) != start ||
@@ -235,8 +235,7 @@ hsa_status_t hsa_amd_vmem_unmap(void *start, size_t size) {
   REQUIRE(start && size > 0, INVALID_ARGUMENT);
   struct range range = {(uintptr_t)start, size};
   uintptr_t end = end_of_run(range);
-  REQUIRE(end, INVALID_ALLOCATION);
-  REQUIRE(end == range_end(range), INVALID_ARGUMENT);
+  REQUIRE(end && end == range_end(range), INVALID_ALLOCATION);
   for (uintptr_t next = range.base; next < end;) {
     struct mapping *mapping = ranges_starting_at(&mappings, next);
     next = range_end(mapping->range);

@@ -78,4 +78,5 @@ struct launch {
 // launch_prepare recognises a kernel, and ends the process with a skip if it is not one that the model runs.
 void launch_prepare(uint64_t descriptor, struct launch *launch);
 // launch_run runs the kernel. One that waits gives up when *cancelled, which wait_lock guards, becomes true.
-void launch_run(int gpu, const struct launch *launch, const hsa_kernel_dispatch_packet_t *packet, const bool *cancelled);
+void launch_run(int gpu, const struct launch *launch, const hsa_kernel_dispatch_packet_t *packet,
+                const bool *cancelled);

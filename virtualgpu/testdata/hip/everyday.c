@@ -138,3 +138,15 @@ SCENARIO(two_devices) {
   copy_to_peer(memory, 100, 3);
   copy_to_peer(memory, 2 * MIB, 4);
 }
+
+// The device is still busy when HIP tears itself down.
+SCENARIO(exit_with_work_in_flight) {
+  char *device = device_memory(MIB), *host = pinned_memory(MIB);
+  hipStream_t streams[] = {NULL, new_stream()};
+  for (size_t i = 0; i < 3 * LENGTH(streams); i++) {
+    OK(hipMemsetAsync(device, 1, MIB, streams[i % 2]));
+    OK(hipMemcpyAsync(host, device, MIB, hipMemcpyDeviceToHost, streams[i % 2]));
+  }
+}
+
+SCENARIO(reset) { OK(hipDeviceReset()); }

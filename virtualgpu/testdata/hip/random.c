@@ -2,13 +2,11 @@
 #include "helpers.h"
 
 enum { OPERATIONS = 600, STREAMS = 3, LONGEST_RUN = 12 };
-enum { SHORTEST_FILL = 7 }; // 5.2 runs far past a fill that ends before the next multiple of 8 bytes.
+enum { SHORTEST_FILL = 7 };   // 5.2 runs far past a fill that ends before the next multiple of 8 bytes.
 #define BUFFER_SIZE (3 * MIB) // Large enough for HIP to pin pageable memory rather than stage it.
 
 enum kind { DEVICE, OTHER_DEVICE_BUFFER, POOLED, MANAGED, PINNED, REGISTERED, PAGEABLE, KINDS };
-static struct buffer {
-  unsigned char *real, *model;
-} buffers[KINDS];
+static struct buffer { unsigned char *real, *model; } buffers[KINDS];
 static hipStream_t streams[STREAMS];
 static char history[LONGEST_RUN][160];
 static int run_length;
@@ -61,7 +59,8 @@ struct shape {
 };
 
 static struct shape random_shape(hipExtent extent, size_t unit) {
-  struct shape shape = {.pitch = extent.width + random_below(9) * unit, .rows_per_slice = extent.height + random_below(3)};
+  struct shape shape = {.pitch = extent.width + random_below(9) * unit,
+                        .rows_per_slice = extent.height + random_below(3)};
   shape.offset = random_offset(shape.pitch * shape.rows_per_slice * extent.depth, unit);
   return shape;
 }
@@ -105,7 +104,8 @@ static void copy_box(hipStream_t stream) {
   hipMemcpyKind direction = from > MANAGED ? (to > MANAGED ? hipMemcpyHostToHost : hipMemcpyHostToDevice)
                                            : (to > MANAGED ? hipMemcpyDeviceToHost : hipMemcpyDeviceToDevice);
   if (extent.depth == 1) {
-    OK(hipMemcpy2DAsync(to_start, target.pitch, from_start, source.pitch, extent.width, extent.height, direction, stream));
+    OK(hipMemcpy2DAsync(to_start, target.pitch, from_start, source.pitch, extent.width, extent.height, direction,
+                        stream));
   } else {
     hipMemcpy3DParms copy = {.dstPtr = {to_start, target.pitch, extent.width, target.rows_per_slice},
                              .srcPtr = {from_start, source.pitch, extent.width, source.rows_per_slice},
@@ -147,7 +147,8 @@ static void fill_rows(hipStream_t stream) {
 
 // Operations go to random streams, and only events keep them in order.
 SCENARIO(random_operations) {
-  static void (*const operations[])(hipStream_t) = {copy_linear, copy_linear, copy_box, copy_box, fill_linear, fill_rows};
+  static void (*const operations[])(hipStream_t) = {copy_linear, copy_linear, copy_box,
+                                                    copy_box,    fill_linear, fill_rows};
   create_buffers();
   hipStream_t stream = streams[0];
   for (int i = 0; i < OPERATIONS; i++) {

@@ -93,7 +93,8 @@ static hsa_status_t copy_box(hsa_pitched_ptr_t to, hsa_dim3_t extent, hsa_amd_co
   hsa_pitched_ptr_t from = {allocate(host_pool, PAGE), 64, 256};
   hsa_signal_t done = new_signal(1);
   hsa_dim3_t origin = {0};
-  hsa_status_t status = hsa_amd_memory_async_copy_rect(&to, &origin, &from, &origin, &extent, gpu, direction, 0, NULL, done);
+  hsa_status_t status =
+      hsa_amd_memory_async_copy_rect(&to, &origin, &from, &origin, &extent, gpu, direction, 0, NULL, done);
   if (status == HSA_STATUS_SUCCESS) await_zero(done);
   return status;
 }
@@ -198,7 +199,7 @@ SCENARIO(vmem_rules) {
   OK(hsa_amd_vmem_handle_release(handle));
   OK(hsa_amd_vmem_handle_release(retained));
   REFUSED(hsa_amd_vmem_handle_release(handle), INVALID_ALLOCATION);
-  REFUSED(hsa_amd_vmem_unmap(start, PAGE), INVALID_ARGUMENT);
+  REFUSED(hsa_amd_vmem_unmap(start, PAGE), INVALID_ALLOCATION);
   REFUSED(hsa_amd_vmem_unmap(start + PAGE, PAGE), INVALID_ALLOCATION);
   OK(hsa_amd_vmem_unmap(start, MIB));
   EQUAL(available(), 8 * GIB - MIB);
@@ -227,7 +228,8 @@ SCENARIO(svm_attributes) {
   uint64_t locations[PAGES] = {0};
   for (int i = 0; i < 500; i++) {
     size_t first = random_below(PAGES), count = 1 + random_below(PAGES - first);
-    pair = (hsa_amd_svm_attribute_pair_t){HSA_AMD_SVM_ATTRIB_PREFERRED_LOCATION, random_below(2) ? gpu.handle : cpu.handle};
+    pair = (hsa_amd_svm_attribute_pair_t){HSA_AMD_SVM_ATTRIB_PREFERRED_LOCATION,
+                                          random_below(2) ? gpu.handle : cpu.handle};
     if (random_below(2)) {
       OK(hsa_amd_svm_attributes_set(start + first * PAGE + 1, count * PAGE - 2, &pair, 1));
       for (size_t page = first; page < first + count; page++) locations[page] = pair.value;

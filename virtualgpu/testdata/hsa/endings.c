@@ -71,3 +71,5 @@ SCENARIO(no_address_space) {
   OK(setrlimit(RLIMIT_AS, &(struct rlimit){GIB, GIB}));
   allocate(device_pool, 2 * GIB);
 }
+
+SCENARIO(write_much) { copy(allocate(device_pool, 64 * MIB), allocate(device_pool, 64 * MIB), 64 * MIB); }

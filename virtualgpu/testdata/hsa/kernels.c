@@ -1,4 +1,4 @@
-// Loads a code object made by hand, and launches built-in kernels in ways that the real runtimes here do not.
+// Loads a synthetic code object, and launches built-in kernels in ways that the real runtimes here do not.
 #include "helpers.h"
 
 #include <elf.h>
@@ -19,7 +19,7 @@ struct code_object {
 };
 #define AT(member) offsetof(struct code_object, member)
 #define SECTION(type, member, link)                                                                                    \
-  {.sh_type = type, .sh_flags = SHF_ALLOC, .sh_offset = AT(member), .sh_size = sizeof code.member, .sh_link = link}
+  { .sh_type = type, .sh_flags = SHF_ALLOC, .sh_offset = AT(member), .sh_size = sizeof code.member, .sh_link = link }
 
 enum { ARGUMENT_SLOT = 8, FIXMAP = 0x80, FIXARRAY = 0x90, STR8 = 0xd9 };
 
@@ -44,7 +44,9 @@ static struct code_object code_object_for(const char *name, const char *signatur
                  .e_shoff = AT(sections),
                  .e_shnum = 5},
       .segment = {.p_type = PT_LOAD, .p_filesz = sizeof code, .p_memsz = sizeof code},
-      .sections = {[1] = SECTION(SHT_DYNSYM, symbols, 2), SECTION(SHT_STRTAB, names, 0), SECTION(SHT_RELA, relocation, 1),
+      .sections = {[1] = SECTION(SHT_DYNSYM, symbols, 2),
+                   SECTION(SHT_STRTAB, names, 0),
+                   SECTION(SHT_RELA, relocation, 1),
                    {.sh_type = SHT_NOTE, .sh_offset = AT(note), .sh_size = sizeof code - AT(note)}},
       .symbols[1] = {.st_info = STT_OBJECT, .st_shndx = 1, .st_value = AT(descriptor), .st_size = 64},
       .relocation = {.r_offset = AT(relocated), .r_info = ELF64_R_INFO(1, 3), .r_addend = 5},
@@ -111,9 +113,14 @@ SCENARIO(striding_kernels) {
     random_bytes(from, PAGE);
     uint64_t grid = 1 + random_below(12), stride = 1 + random_below(12), width = random_below(2) ? 4 : 16;
     uint64_t size = random_below(1000), rest = size % width, whole = size - rest, end = target + whole;
-    if (round % 3 == 0) launch("__amd_rocclr_copyBuffer", "ppliili", grid, (uint64_t[]){source, target, size, rest, width, end, stride});
-    if (round % 3 == 1) launch("__amd_rocclr_copyBuffer", "ppliilii", grid, (uint64_t[]){source, target, size, rest, width, end, stride, 4});
-    if (round % 3 == 2) launch("__amd_rocclr_copyBuffer", "ppllliili", grid, (uint64_t[]){source - 32, target - 64, 32, 64, size, rest, width, end, stride});
+    if (round % 3 == 0)
+      launch("__amd_rocclr_copyBuffer", "ppliili", grid, (uint64_t[]){source, target, size, rest, width, end, stride});
+    if (round % 3 == 1)
+      launch("__amd_rocclr_copyBuffer", "ppliilii", grid,
+             (uint64_t[]){source, target, size, rest, width, end, stride, 4});
+    if (round % 3 == 2)
+      launch("__amd_rocclr_copyBuffer", "ppllliili", grid,
+             (uint64_t[]){source - 32, target - 64, 32, 64, size, rest, width, end, stride});
     for (size_t item = 0; item < grid; item++) {
       for (size_t at = item * width; at < whole; at += stride * width) memcpy(model + at, from + at, width);
     }
@@ -123,9 +130,15 @@ SCENARIO(striding_kernels) {
     uint64_t items = 1 + random_below(4), pointers[5] = {0}, log_width = random_below(5);
     width = 1 << log_width, stride *= items, end = target + size;
     pointers[log_width] = target - 3 * width;
-    if (round % 3 == 0) launch("__amd_rocclr_fillBufferAligned", "ppiili", grid, (uint64_t[]){target, source, items, width, end, stride});
-    if (round % 3 == 1) launch("__amd_rocclr_fillBufferAligned", "ppiilii", grid, (uint64_t[]){target, source, items, width, end, stride, 4});
-    if (round % 3 == 2) launch("__amd_rocclr_fillBufferAligned", "ppppppilli", grid, (uint64_t[]){pointers[0], pointers[1], pointers[2], pointers[3], pointers[4], source, items, 3, end, stride});
+    if (round % 3 == 0)
+      launch("__amd_rocclr_fillBufferAligned", "ppiili", grid, (uint64_t[]){target, source, items, width, end, stride});
+    if (round % 3 == 1)
+      launch("__amd_rocclr_fillBufferAligned", "ppiilii", grid,
+             (uint64_t[]){target, source, items, width, end, stride, 4});
+    if (round % 3 == 2)
+      launch(
+          "__amd_rocclr_fillBufferAligned", "ppppppilli", grid,
+          (uint64_t[]){pointers[0], pointers[1], pointers[2], pointers[3], pointers[4], source, items, 3, end, stride});
     for (size_t item = 0; item < grid; item++) {
       for (size_t at = item * items * width; at < size; at += stride * width) memcpy(model + at, from, items * width);
     }
@@ -160,7 +173,8 @@ SCENARIO(damaged_code_objects) {
   int refused = 0;
   for (int round = 0; round < 3000; round++) {
     struct code_object code = code_object_for("kernel", "pi");
-    for (int i = 0; i < 4; i++) ((unsigned char *)&code)[random_below(AT(metadata))] = random_below(2) ? 0xff : random_below(256);
+    for (int i = 0; i < 4; i++)
+      ((unsigned char *)&code)[random_below(AT(metadata))] = random_below(2) ? 0xff : random_below(256);
     hsa_executable_t executable;
     hsa_status_t status = load(&code, round % 8 ? sizeof code : 1 + random_below(sizeof code), &executable);
     CHECK(status == HSA_STATUS_SUCCESS || status == HSA_STATUS_ERROR_INVALID_CODE_OBJECT);
