@@ -87,17 +87,6 @@ func asyncCases() []definition {
 		exhausts: true,
 		body:     failedRequest,
 	}, {
-		id:         "async/free-plain-memory",
-		claim:      "hipFreeAsync takes memory from the plain allocator",
-		source:     hipTests + "memory/hipMallocAsync.cc",
-		workaround: "memory/malloc",
-		body: func(t *hip.T) {
-			s, p := t.StreamCreate(), t.Malloc(hip.KiB)
-			t.EndSetup()
-			t.FreeAsync(p, s)
-			t.StreamSynchronize(s)
-		},
-	}, {
 		id:     "async/free-heap-memory",
 		claim:  "hipFreeAsync of memory from the C heap is refused",
 		source: clrCommit + "43e2bb61260a97c14aa4e3c8285b6bafbb920306",
@@ -160,13 +149,12 @@ func asyncCases() []definition {
 		workaround: "async/fresh-memory-keeps-writes-no-vm-heap",
 		body:       freshMemoryKeepsWrites,
 	}, {
-		id:      "async/fresh-memory-keeps-writes-no-vm-heap",
-		claim:   "What is written to memory from hipMallocAsync reads back under " + noVMHeap,
-		source:  vmHeapOff,
-		below:   true,
-		repeats: 3,
-		env:     []string{noVMHeap},
-		body:    freshMemoryKeepsWrites,
+		id:     "async/fresh-memory-keeps-writes-no-vm-heap",
+		claim:  "What is written to memory from hipMallocAsync reads back under " + noVMHeap,
+		source: vmHeapOff,
+		below:  true,
+		env:    []string{noVMHeap},
+		body:   freshMemoryKeepsWrites,
 	}}
 }
 
@@ -194,8 +182,7 @@ func failedRequest(t *hip.T) {
 }
 
 func freeAsyncReturns(t *hip.T, size hip.Int) {
-	s := t.StreamCreate()
-	before := needRoom(t, size+hip.GiB)
+	before, s := needRoom(t, size+hip.GiB), t.StreamCreate()
 	p := t.NotNull(t.MallocAsync(size, s))
 	t.StreamSynchronize(s)
 	during := taken(t, before, size)

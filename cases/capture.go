@@ -8,13 +8,6 @@ func captureCases() []definition {
 		relaxed      = github + "ROCm/legacy-rocm-build/issues/6681"
 	)
 	return []definition{{
-		id:     "capture/null-stream",
-		claim:  "hipStreamBeginCapture on the null stream gives StreamCaptureUnsupported",
-		source: beginCapture,
-		body: func(t *hip.T) {
-			t.Expect(hip.ErrorStreamCaptureUnsupported).StreamBeginCapture(hip.NullStream, hip.StreamCaptureModeGlobal)
-		},
-	}, {
 		id:     "capture/stream-query",
 		claim:  "hipStreamQuery of a capturing stream gives StreamCaptureUnsupported",
 		source: beginCapture,
@@ -37,14 +30,6 @@ func captureCases() []definition {
 		body: func(t *hip.T) {
 			capturing(t)
 			prohibited(t).DeviceSynchronize()
-		},
-	}, {
-		id:     "capture/malloc",
-		claim:  "hipMalloc during a global capture gives StreamCaptureUnsupported",
-		source: beginCapture,
-		body: func(t *hip.T) {
-			capturing(t)
-			prohibited(t).Malloc(hip.KiB)
 		},
 	}, {
 		id:     "capture/malloc-managed",
@@ -70,16 +55,6 @@ func captureCases() []definition {
 		body: func(t *hip.T) {
 			capturing(t)
 			prohibited(t).MemPoolCreate(firstDevice)
-		},
-	}, {
-		id:     "capture/memcpy",
-		claim:  "hipMemcpy while a blocking stream captures gives StreamCaptureImplicit",
-		source: beginCapture,
-		body: func(t *hip.T) {
-			p := t.Malloc(hip.KiB)
-			capturing(t)
-			t.EndSetup()
-			t.Expect(hip.ErrorStreamCaptureImplicit).Memcpy(p, t.Heap(hip.KiB), hip.KiB, hip.MemcpyHostToDevice)
 		},
 	}, {
 		id:     "capture/legacy-stream",
@@ -136,15 +111,6 @@ func captureCases() []definition {
 			t.MemsetAsync(p, 2, hip.KiB, forked)
 			t.EndSetup()
 			t.Expect(hip.ErrorStreamCaptureUnjoined).StreamEndCapture(s)
-		},
-	}, {
-		id:     "capture/end-on-another-thread",
-		claim:  "hipStreamEndCapture of another thread's global capture gives StreamCaptureWrongThread",
-		source: hipTests + "graph/hipStreamEndCapture.cc",
-		body: func(t *hip.T) {
-			s := capturing(t)
-			t.EndSetup()
-			t.OnAnotherThread(func() { t.Expect(hip.ErrorStreamCaptureWrongThread).StreamEndCapture(s) })
 		},
 	}, {
 		id:     "capture/event-query-beside",

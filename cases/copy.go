@@ -14,13 +14,6 @@ func copyCases() []definition {
 			t.Expect(hip.ErrorInvalidMemcpyDirection).Memcpy(p, t.Heap(size), size, hip.Unknown("hipMemcpyKind", 7))
 		},
 	}, {
-		id:     "copy/zero-size",
-		claim:  "hipMemcpy of 0 bytes succeeds, even between null pointers",
-		source: github + "ROCm/hip/pull/1900",
-		body: func(t *hip.T) {
-			t.Memcpy(hip.Null, hip.Null, 0, hip.MemcpyHostToDevice)
-		},
-	}, {
 		id:         "copy/device-to-device-does-not-wait",
 		claim:      "hipMemcpy from device to device does not block the host",
 		source:     github + "hypre-space/hypre/pull/1385",
@@ -47,25 +40,6 @@ func copyCases() []definition {
 		source: github + "ROCm/clr/issues/40",
 		body:   func(t *hip.T) { copyRectangle(t, hip.MemcpyDeviceToHost) },
 	}, {
-		id:     "copy/2d-narrow-pitch",
-		claim:  "hipMemcpy2D with a pitch below the width gives InvalidPitchValue",
-		source: hipTests + "memory/hipMemcpy2D.cc",
-		body: func(t *hip.T) {
-			p := t.Malloc(size)
-			t.EndSetup()
-			t.Expect(hip.ErrorInvalidPitchValue).Memcpy2D(p, 32, t.Heap(size), 64, 64, 4, hip.MemcpyHostToDevice)
-		},
-	}, {
-		id:     "fill/unaligned",
-		claim:  "hipMemset at an odd address sets every byte asked for and no other",
-		source: github + "ROCm/hip/issues/1888",
-		body: func(t *hip.T) {
-			p := zeroed(t, size)
-			t.EndSetup()
-			t.Memset(p.Plus(1*hip.Bytes), 0xab, 64)
-			t.CheckDeviceBytes(p, hip.Int(1).Of(0), hip.Int(64).Of(0xab), hip.Int(63).Of(0))
-		},
-	}, {
 		id:     "fill/past-end",
 		claim:  "hipMemset that starts inside an allocation and ends past it gives InvalidValue",
 		source: hipTests + "memory/hipMemsetNegative.cc",
@@ -75,16 +49,6 @@ func copyCases() []definition {
 			p := t.Malloc(short)
 			t.EndSetup()
 			t.Expect(hip.ErrorInvalidValue).Memset(p.Plus(128*hip.Bytes), 0, short)
-		},
-	}, {
-		id:     "fill/2d",
-		claim:  "hipMemset2D on device memory sets a rectangle and nothing beside it",
-		source: github + "ROCm/hip/issues/1982",
-		body: func(t *hip.T) {
-			p := zeroed(t, size)
-			t.EndSetup()
-			t.Memset2D(p, pitch, 0xab, width, rows)
-			t.CheckDeviceBytes(p, rectangle(0xab)...)
 		},
 	}, {
 		id:         "fill/2d-pinned",

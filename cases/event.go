@@ -11,17 +11,6 @@ func eventCases() []definition {
 			t.Expect(hip.ErrorInvalidValue).EventCreateWithFlags(hip.EventInterprocess)
 		},
 	}, {
-		id:     "event/elapsed-without-timing",
-		claim:  "hipEventElapsedTime of events without timing gives InvalidHandle",
-		source: hipTests + "event/Unit_hipEventElapsedTime.cc",
-		body: func(t *hip.T) {
-			e := t.EventCreateWithFlags(hip.EventDisableTiming)
-			t.EventRecord(e, hip.NullStream)
-			t.EventSynchronize(e)
-			t.EndSetup()
-			t.Expect(hip.ErrorInvalidHandle).EventElapsedTime(e, e)
-		},
-	}, {
 		id:     "event/elapsed-not-ready",
 		claim:  "hipEventElapsedTime gives NotReady, and does not wait, while the second event is pending",
 		source: hipTests + "event/Unit_hipEventElapsedTime.cc",

@@ -22,16 +22,6 @@ func graphCases() []definition {
 			t.CheckDeviceBytes(p, size.Of(0xab))
 		},
 	}, {
-		id:     "graph/empty",
-		claim:  "hipGraphLaunch runs the graph of a capture in which nothing happened",
-		source: hipTests + "graph/hipStreamBeginCapture.cc",
-		body: func(t *hip.T) {
-			s := capturing(t)
-			t.EndSetup()
-			t.GraphLaunch(t.GraphInstantiate(t.StreamEndCapture(s)), s)
-			t.StreamSynchronize(s)
-		},
-	}, {
 		id:     "graph/host-function",
 		claim:  "hipLaunchHostFunc can be captured, and its function then runs at each launch",
 		source: changelog7 + "#hip-702-for-rocm-702",

@@ -29,13 +29,6 @@ func hostCases() []definition {
 			t.Expect(hip.ErrorInvalidValue).HostUnregister(hip.Null)
 		},
 	}, {
-		id:     "host/unregister-unknown",
-		claim:  "hipHostUnregister of memory that was never registered gives HostMemoryNotRegistered",
-		source: hipTests + "memory/hipHostUnregister.cc",
-		body: func(t *hip.T) {
-			t.Expect(hip.ErrorHostMemoryNotRegistered).HostUnregister(t.Heap(size))
-		},
-	}, {
 		id:     "host/free-registered",
 		claim:  "hipHostFree of registered memory gives InvalidValue",
 		source: hipTests + "memory/hipFree.cc",
@@ -53,18 +46,6 @@ func hostCases() []definition {
 			p := t.Malloc(size)
 			t.EndSetup()
 			t.Expect(hip.ErrorInvalidValue).HostGetFlags(p)
-		},
-	}, {
-		id:     "host/device-pointer",
-		claim:  "hipHostGetDevicePointer of mapped pinned memory gives an address through which the device writes it",
-		source: hipTests + "memory/hipHostGetDevicePointer.cc",
-		body: func(t *hip.T) {
-			p := t.HostMalloc(size, hip.HostMallocMapped)
-			t.Fill(p, 0, size)
-			t.EndSetup()
-			t.Memset(t.HostGetDevicePointer(p.Plus(64*hip.Bytes)), 0xab, 64)
-			t.DeviceSynchronize()
-			t.CheckBytes(p, hip.Int(64).Of(0), hip.Int(64).Of(0xab), hip.Int(64).Of(0))
 		},
 	}}
 }

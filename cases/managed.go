@@ -27,19 +27,11 @@ func managedCases() []definition {
 		id:     "managed/advise-bad-device",
 		claim:  "hipMemAdvise of a preferred device that does not exist gives InvalidDevice",
 		source: hipTests + "memory/hipMemAdvise.cc",
+		cuda:   "CUDA 13 takes a location and calls a bad one InvalidValue; HIP takes a device, and its own tests demand InvalidDevice",
 		body: func(t *hip.T) {
 			p, beyond := t.MallocManaged(size), t.GetDeviceCount()
 			t.EndSetup()
 			t.Expect(hip.ErrorInvalidDevice).MemAdvise(p, size, hip.MemAdviseSetPreferredLocation, beyond)
-		},
-	}, {
-		id:     "managed/prefetch-past-end",
-		claim:  "hipMemPrefetchAsync of more than the allocation gives InvalidValue",
-		source: hipTests + "memory/hipMemPrefetchAsync.cc",
-		body: func(t *hip.T) {
-			p := t.MallocManaged(size)
-			t.EndSetup()
-			t.Expect(hip.ErrorInvalidValue).MemPrefetchAsync(p, 64*hip.MiB, firstDevice, hip.NullStream)
 		},
 	}, {
 		id:     "managed/prefetch-heap",

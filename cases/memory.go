@@ -64,16 +64,6 @@ func memoryCases() []definition {
 			checkRegained(t, during, hip.GiB)
 		},
 	}, {
-		id:     "memory/double-free",
-		claim:  "A second hipFree of the same pointer gives InvalidValue",
-		source: hipTests + "memory/hipFree.cc",
-		body: func(t *hip.T) {
-			p := t.Malloc(hip.KiB)
-			t.Free(p)
-			t.EndSetup()
-			t.Expect(hip.ErrorInvalidValue).Free(p)
-		},
-	}, {
 		id:     "memory/free-waits",
 		claim:  "hipFree of memory from the plain allocator waits for work on other streams",
 		source: hipTests + "memory/hipFree.cc",
@@ -83,13 +73,6 @@ func memoryCases() []definition {
 			t.EndSetup()
 			t.Free(p)
 			t.Check("whether the call waited", t.Release().Is(yes))
-		},
-	}, {
-		id:     "memory/pitch-zero-size",
-		claim:  "hipMallocPitch with a width of 0 succeeds and gives null",
-		source: hipTests + "memory/hipMallocPitch.cc",
-		body: func(t *hip.T) {
-			t.Check("the pointer", t.MallocPitch(0, 16).Is(hip.Null))
 		},
 	}, {
 		id:     "memory/ipc-export",

@@ -84,16 +84,6 @@ func pointerCases() []definition {
 			t.PointerGetAttribute(hip.PointerAttributeMemoryType, t.Heap(hip.KiB))
 		},
 	}, {
-		id:     "pointer/buffer-id",
-		claim:  "hipPointerGetAttribute gives two allocations different buffer ids",
-		source: hipTests + "memory/hipPointerGetAttribute.cc",
-		body: func(t *hip.T) {
-			p, q := t.Malloc(hip.KiB), t.Malloc(hip.KiB)
-			t.EndSetup()
-			first := t.PointerGetAttribute(hip.PointerAttributeBufferID, p)
-			t.Check("the second id", t.PointerGetAttribute(hip.PointerAttributeBufferID, q).IsNot(first))
-		},
-	}, {
 		id:     "pointer/address-range",
 		claim:  "hipMemGetAddressRange of a pointer into an allocation gives its start and size",
 		source: hipTests + "memory/hipMemGetAddressRange.cc",

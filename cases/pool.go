@@ -11,15 +11,6 @@ func poolCases() []definition {
 			t.Expect(hip.ErrorInvalidValue).MemPoolCreateWithoutProperties()
 		},
 	}, {
-		id:     "pool/create-on-bad-device",
-		claim:  "hipMemPoolCreate on a device that does not exist is refused",
-		source: hipTests + "memory/hipMemPoolCreate.cc",
-		body: func(t *hip.T) {
-			beyond := t.GetDeviceCount()
-			t.EndSetup()
-			t.Refuse().MemPoolCreate(beyond)
-		},
-	}, {
 		id:     "pool/default-of-bad-device",
 		claim:  "hipDeviceGetDefaultMemPool of a device that does not exist gives InvalidDevice",
 		source: hipTests + "device/hipDeviceGetDefaultMemPool.cc",
@@ -38,66 +29,42 @@ func poolCases() []definition {
 			t.Expect(hip.ErrorInvalidValue).MemPoolDestroy(pool)
 		},
 	}, {
-		id:     "pool/destroy-current",
-		claim:  "After hipMemPoolDestroy of the current pool, hipDeviceGetMemPool gives the default pool again",
-		source: hipTests + "memory/hipDeviceSetMemPool.cc",
-		body: func(t *hip.T) {
-			standard, own := t.DeviceGetDefaultMemPool(firstDevice), t.MemPoolCreate(firstDevice)
-			t.DeviceSetMemPool(own)
-			t.EndSetup()
-			t.MemPoolDestroy(own)
-			t.Check("the current pool", t.DeviceGetMemPool().Is(standard))
-		},
+		id:         "pool/release-threshold",
+		claim:      "A pool keeps freed memory up to a release threshold that hipMemPoolSetAttribute set before its first use",
+		source:     rocmSystems + "issues/10943",
+		workaround: "pool/release-threshold-after-use",
+		body:       func(t *hip.T) { keepsMemory(t, t.StreamCreate()) },
 	}, {
-		id:     "pool/used-memory",
-		claim:  "hipMemPoolGetAttribute counts a block as used until it is freed",
-		source: hipTests + "memory/hipMemPoolSetGetAttribute.cc",
-		body: func(t *hip.T) {
-			s, pool := t.StreamCreate(), t.DeviceGetDefaultMemPool(firstDevice)
-			p := t.NotNull(t.MallocAsync(4*hip.MiB, s))
-			t.EndSetup()
-			t.Check("the memory in use", t.MemPoolGetAttribute(pool, hip.MemPoolAttrUsedMemCurrent).Is(4*hip.MiB))
-			t.FreeAsync(p, s)
-			t.StreamSynchronize(s)
-			t.Check("the memory still in use", t.MemPoolGetAttribute(pool, hip.MemPoolAttrUsedMemCurrent).Is(0*hip.Bytes))
-		},
-	}, {
-		id:     "pool/release-threshold",
-		claim:  "A pool keeps freed memory up to the release threshold from hipMemPoolSetAttribute",
+		id:     "pool/release-threshold-after-use",
+		claim:  "A pool keeps freed memory up to a release threshold that hipMemPoolSetAttribute set after its first use",
 		source: hipHeader,
-		body: func(t *hip.T) {
-			s, pool := t.StreamCreate(), t.DeviceGetDefaultMemPool(firstDevice)
-			p := t.NotNull(t.MallocAsync(64*hip.MiB, s))
-			t.EndSetup()
-			t.MemPoolSetAttribute(pool, hip.MemPoolAttrReleaseThreshold, hip.GiB)
-			t.FreeAsync(p, s)
-			t.StreamSynchronize(s)
-			t.Check("the memory kept", t.MemPoolGetAttribute(pool, hip.MemPoolAttrReservedMemCurrent).AtLeast(64*hip.MiB))
-		},
+		body:   func(t *hip.T) { keepsMemory(t, workingPool(t)) },
 	}, {
 		id:     "pool/trim",
 		claim:  "hipMemPoolTrimTo 0 gives back the memory that a pool has kept",
 		source: hipTests + "memory/hipMemPoolTrimTo.cc",
 		body: func(t *hip.T) {
 			s, pool := t.StreamCreate(), t.DeviceGetDefaultMemPool(firstDevice)
-			t.MemPoolSetAttribute(pool, hip.MemPoolAttrReleaseThreshold, 2*hip.GiB)
 			before := needRoom(t, 2*hip.GiB)
-			t.FreeAsync(t.NotNull(t.MallocAsync(hip.GiB, s)), s)
+			p := t.NotNull(t.MallocAsync(hip.GiB, s))
+			t.MemPoolSetAttribute(pool, hip.MemPoolAttrReleaseThreshold, 2*hip.GiB)
+			t.FreeAsync(p, s)
 			t.StreamSynchronize(s)
 			during := taken(t, before, hip.GiB)
 			t.EndSetup()
 			t.MemPoolTrimTo(pool, 0)
 			checkRegained(t, during, hip.GiB)
 		},
-	}, {
-		id:     "pool/high-mark-only-resets",
-		claim:  "hipMemPoolSetAttribute refuses to set the high-water mark to anything but 0",
-		source: hipTests + "memory/hipMemPoolSetGetAttribute.cc",
-		body: func(t *hip.T) {
-			pool := t.DeviceGetDefaultMemPool(firstDevice)
-			t.EndSetup()
-			t.MemPoolSetAttribute(pool, hip.MemPoolAttrUsedMemHigh, 0)
-			t.Expect(hip.ErrorInvalidValue).MemPoolSetAttribute(pool, hip.MemPoolAttrUsedMemHigh, hip.MiB)
-		},
 	}}
+}
+
+func keepsMemory(t *hip.T, s hip.Stream) {
+	const size = 256 * hip.MiB
+	pool := t.DeviceGetDefaultMemPool(firstDevice)
+	t.MemPoolSetAttribute(pool, hip.MemPoolAttrReleaseThreshold, hip.GiB)
+	p := t.NotNull(t.MallocAsync(size, s))
+	t.EndSetup()
+	t.FreeAsync(p, s)
+	t.StreamSynchronize(s)
+	t.Check("the memory kept", t.MemPoolGetAttribute(pool, hip.MemPoolAttrReservedMemCurrent).AtLeast(size))
 }

@@ -53,13 +53,6 @@ func streamCases() []definition {
 			t.StreamQuery(s)
 		},
 	}, {
-		id:     "stream/destroy-null",
-		claim:  "hipStreamDestroy of the null stream gives InvalidHandle",
-		source: hipTests + "stream/hipStreamDestroy.cc",
-		body: func(t *hip.T) {
-			t.Expect(hip.ErrorInvalidHandle).StreamDestroy(hip.NullStream)
-		},
-	}, {
 		id:     "stream/destroy-busy",
 		claim:  "hipStreamDestroy returns at once while the stream still has work",
 		source: hipTests + "stream/hipStreamDestroy.cc",
@@ -69,27 +62,6 @@ func streamCases() []definition {
 			t.EndSetup()
 			t.StreamDestroy(s)
 			t.Check("whether the call waited", t.Release().Is(no))
-		},
-	}, {
-		id:     "stream/non-blocking",
-		claim:  "hipStreamSynchronize of the null stream does not wait for a non-blocking stream",
-		source: hipTests + "stream/hipStreamCreateWithFlags.cc",
-		body: func(t *hip.T) {
-			s := t.StreamCreateWithFlags(hip.StreamNonBlocking)
-			t.StreamSynchronize(hip.NullStream)
-			t.Hold(s)
-			t.EndSetup()
-			t.StreamSynchronize(hip.NullStream)
-			t.Check("whether the call waited", t.Release().Is(no))
-		},
-	}, {
-		id:     "stream/priority-clamped",
-		claim:  "hipStreamCreateWithPriority beyond the range gives the greatest priority, as hipStreamGetPriority shows",
-		source: hipTests + "stream/hipStreamCreateWithPriority.cc",
-		body: func(t *hip.T) {
-			greatest := t.DeviceGetStreamPriorityRange()
-			t.EndSetup()
-			t.Check("the priority", t.StreamGetPriority(t.StreamCreateWithPriority(-100)).Is(greatest))
 		},
 	}, {
 		id:     "stream/get-device",

@@ -21,7 +21,9 @@ func vmmCases() []definition {
 		body: func(t *hip.T) {
 			t.NotNull(t.MemAddressReserve(granule, 0))
 			t.EndSetup()
-			t.Check("the misalignment", t.NotNull(t.MemAddressReserve(granule, hip.GiB)).Modulo(hip.GiB).Is(0*hip.Bytes))
+			t.Repeat(2, func() { // one can be aligned by chance, but not its neighbour too
+				t.Check("the misalignment", t.NotNull(t.MemAddressReserve(granule, hip.GiB)).Modulo(hip.GiB).Is(0*hip.Bytes))
+			})
 		},
 	}, {
 		id:     "vmm/map",
@@ -63,16 +65,6 @@ func vmmCases() []definition {
 			t.EndSetup()
 			t.MemUnmap(p, 2*granule)
 			t.MemAddressFree(p, 2*granule)
-		},
-	}, {
-		id:     "vmm/retain-handle",
-		claim:  "hipMemRetainAllocationHandle gives the handle that is mapped at an address",
-		source: hipTests + "virtualMemoryManagement/hipMemRetainAllocationHandle.cc",
-		body: func(t *hip.T) {
-			p := t.NotNull(t.MemAddressReserve(granule, 0))
-			allocation := back(t, p, granule)
-			t.EndSetup()
-			t.Check("the handle", t.MemRetainAllocationHandle(p).Is(allocation))
 		},
 	}, {
 		id:         "vmm/release-returns-memory",

@@ -85,7 +85,7 @@ func (t *T) call(function string, arguments ...argument) {
 			return err
 		}
 		ok, expected := want.judge(m.status)
-		if !ok || m.inSetup || slices.Contains(m.about, function) || !slices.Contains(m.about, m.blamed) {
+		if !ok || slices.Contains(m.about, function) || !slices.Contains(m.about, m.blamed) {
 			m.blamed = function
 		}
 		if !ok {

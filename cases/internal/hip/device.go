@@ -29,11 +29,6 @@ func (t *T) DeviceGetLimit(limit Constant) Value {
 // DeviceSetLimit is hipDeviceSetLimit.
 func (t *T) DeviceSetLimit(limit Constant, value Int) { t.call("hipDeviceSetLimit", limit, value) }
 
-// DeviceGetStreamPriorityRange is hipDeviceGetStreamPriorityRange, for the greatest priority.
-func (t *T) DeviceGetStreamPriorityRange() Value {
-	return t.query("hipDeviceGetStreamPriorityRange", "int", "greatest", t.variable("int", "least")).number("")
-}
-
 // GetLastError is hipGetLastError.
 func (t *T) GetLastError() { t.call("hipGetLastError") }
 

@@ -9,11 +9,6 @@ func (t *T) Malloc(size Operand) Pointer {
 	return Pointer{t.create("hipMalloc", "void *", "memory", size)}
 }
 
-// MallocPitch is hipMallocPitch.
-func (t *T) MallocPitch(width, height Int) Pointer {
-	return Pointer{t.create("hipMallocPitch", "void *", "memory", t.variable("size_t", "pitch"), width, height)}
-}
-
 // Free is hipFree.
 func (t *T) Free(p Pointer) { t.call("hipFree", p) }
 
@@ -45,11 +40,6 @@ func (t *T) HostGetFlags(p Pointer) Value {
 	flags := t.variable("unsigned", "flags")
 	t.call("hipHostGetFlags", flags, p)
 	return flags.number("")
-}
-
-// HostGetDevicePointer is hipHostGetDevicePointer.
-func (t *T) HostGetDevicePointer(p Pointer) Pointer {
-	return Pointer{t.create("hipHostGetDevicePointer", "void *", "mapped", p, Int(0))}
 }
 
 // MallocManaged is hipMallocManaged with hipMemAttachGlobal.
@@ -100,10 +90,10 @@ func (t *T) MemsetD2D32(p Pointer, pitch, value, width, height Int) {
 	t.call("hipMemsetD2D32", p, pitch, value, width, height)
 }
 
-// Attributes is a hipPointerAttribute_t.
+// Attributes is the part of a hipPointerAttribute_t that cases look at.
 type Attributes struct {
-	Type                       Value
-	DevicePointer, HostPointer Pointer
+	Type        Value
+	HostPointer Pointer
 }
 
 // PointerGetAttributes is hipPointerGetAttributes.
@@ -125,7 +115,7 @@ func (t *T) pointerGetAttributes(p argument) Attributes {
 	t.call("hipPointerGetAttributes", found, p)
 	memoryType := found.enum("type", "hipMemoryType")
 	memoryType.text = "TYPE_OF(" + found.Name + ")"
-	return Attributes{memoryType, Pointer{found.address("devicePointer")}, Pointer{found.address("hostPointer")}}
+	return Attributes{memoryType, Pointer{found.address("hostPointer")}}
 }
 
 // PointerGetAttribute is hipPointerGetAttribute. An answer of fewer than 8 bytes is extended with zeros.

@@ -18,14 +18,6 @@ func (t *T) DeviceGetDefaultMemPool(device Operand) Pool {
 	return Pool{t.create("hipDeviceGetDefaultMemPool", "hipMemPool_t", "pool", device)}
 }
 
-// DeviceGetMemPool is hipDeviceGetMemPool of device 0.
-func (t *T) DeviceGetMemPool() Pool {
-	return Pool{t.create("hipDeviceGetMemPool", "hipMemPool_t", "pool", Int(0))}
-}
-
-// DeviceSetMemPool is hipDeviceSetMemPool of device 0.
-func (t *T) DeviceSetMemPool(pool Pool) { t.call("hipDeviceSetMemPool", Int(0), pool) }
-
 // onDevice is a struct that places something on a device, with one more field.
 func (t *T) onDevice(ctype, name string, device Operand, more field) *variable {
 	return t.variable(ctype, name, more,
@@ -65,13 +57,6 @@ func (t *T) allocationProperties() *variable {
 	return t.onDevice("hipMemAllocationProp", "properties", Int(0), field{"type", pinned})
 }
 
-// MemGetAllocationGranularity is hipMemGetAllocationGranularity: the minimum for device 0.
-func (t *T) MemGetAllocationGranularity() Value {
-	granularity := t.variable("size_t", "granularity")
-	t.call("hipMemGetAllocationGranularity", granularity, t.allocationProperties(), Constant("hipMemAllocationGranularityMinimum"))
-	return granularity.number("")
-}
-
 // MemAddressReserve is hipMemAddressReserve at any address.
 func (t *T) MemAddressReserve(size, alignment Int) Pointer {
 	return Pointer{t.create("hipMemAddressReserve", "void *", "range", size, alignment, Null, Int(0))}
@@ -87,11 +72,6 @@ func (t *T) MemCreate(size Int) Allocation {
 
 // MemRelease is hipMemRelease.
 func (t *T) MemRelease(a Allocation) { t.call("hipMemRelease", a) }
-
-// MemRetainAllocationHandle is hipMemRetainAllocationHandle.
-func (t *T) MemRetainAllocationHandle(p Pointer) Allocation {
-	return Allocation{t.create("hipMemRetainAllocationHandle", "hipMemGenericAllocationHandle_t", "retained", p)}
-}
 
 // MemMap is hipMemMap from the start of an allocation.
 func (t *T) MemMap(p Pointer, size Int, a Allocation) {

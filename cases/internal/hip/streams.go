@@ -12,11 +12,6 @@ func (t *T) StreamCreateWithFlags(flags Operand) Stream {
 	return Stream{t.create("hipStreamCreateWithFlags", "hipStream_t", "stream", flags)}
 }
 
-// StreamCreateWithPriority is hipStreamCreateWithPriority.
-func (t *T) StreamCreateWithPriority(priority Int) Stream {
-	return Stream{t.create("hipStreamCreateWithPriority", "hipStream_t", "stream", Int(0), priority)}
-}
-
 // StreamDestroy is hipStreamDestroy.
 func (t *T) StreamDestroy(s Stream) { t.call("hipStreamDestroy", s) }
 
@@ -28,16 +23,6 @@ func (t *T) StreamQuery(s Stream) { t.call("hipStreamQuery", s) }
 
 // StreamWaitEvent is hipStreamWaitEvent.
 func (t *T) StreamWaitEvent(s Stream, e Event) { t.call("hipStreamWaitEvent", s, e, Int(0)) }
-
-// StreamGetFlags is hipStreamGetFlags.
-func (t *T) StreamGetFlags(s Stream) Value {
-	return t.query("hipStreamGetFlags", "unsigned", "flags", s).number("")
-}
-
-// StreamGetPriority is hipStreamGetPriority.
-func (t *T) StreamGetPriority(s Stream) Value {
-	return t.query("hipStreamGetPriority", "int", "priority", s).number("")
-}
 
 // StreamGetDevice is hipStreamGetDevice.
 func (t *T) StreamGetDevice(s Stream) Value {

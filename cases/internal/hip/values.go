@@ -124,13 +124,9 @@ type (
 var (
 	Null       = Pointer{null}
 	NullStream = Stream{null}
-	NullEvent  = Event{null}
 
 	null = Value{text: "nullptr", eval: func(*machine) int64 { return 0 }, show: showAddress}
 )
-
-// StreamPerThread is hipStreamPerThread, which has the same number in CUDA.
-var StreamPerThread = Stream{Value{text: "hipStreamPerThread", eval: func(*machine) int64 { return 2 }, show: showAddress}}
 
 func showAddress(_ *machine, address int64) string {
 	if address == 0 {
@@ -160,11 +156,6 @@ func (c Constant) value() Value {
 		}
 		return -1
 	}}
-}
-
-// Both is the union of two flags.
-func Both(a, b Constant) Value {
-	return Value{text: string(a + " | " + b), eval: func(m *machine) int64 { return a.value().eval(m) | b.value().eval(m) }}
 }
 
 // Unknown is a number as a value of an enum type that has no name for it.
