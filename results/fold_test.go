@@ -106,7 +106,7 @@ func TestResultsOfAnOlderDefinitionAreMarked(t *testing.T) {
 	first := night(0, "fail")
 	first.Version = "v0.2.0"
 	reference := redefined(1, "b", "v0.3.0")
-	reference.Cells[0].Runtime, reference.Results[0].Cell.Runtime = results.CUDA, results.CUDA
+	reference.Cells[0].Runtime, reference.Results[0].Runtime = results.CUDA, results.CUDA
 	for name, test := range map[string]struct {
 		second       *results.Journal
 		firstIsOlder bool

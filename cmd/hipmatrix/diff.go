@@ -88,7 +88,7 @@ func diffBaseline(store results.Store, ids []string, selected *selectFlags, agai
 	if err != nil {
 		return nil, err
 	}
-	whole := len(slices.Concat(selected.sets, selected.rocm, selected.gpus, selected.cases)) == 0
+	whole := len(slices.Concat(selected.sets, selected.rocm, selected.gpus, selected.cases, selected.variants)) == 0
 	comparison := against.expected.Judge(part, whole)
 	comparison.Before, comparison.After = against.path, ids[0]
 	return comparison, nil

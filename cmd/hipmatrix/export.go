@@ -21,9 +21,10 @@ func exportCommand() *cobra.Command {
 		Short:   "Write the results as one archive to send, without names and secrets",
 		Long: `Export writes the store, or the named runs, as an archive for "hipmatrix merge".
 
-Hosts become pseudonyms. Outputs, kernel logs, the rig's messages and your own
-reproducers stay behind. From the rest go user and host names, addresses, private
-paths and images, the values of variables, and whatever looks like a key.
+Hosts become pseudonyms. Outputs, kernel logs, the rig's messages and reproducers
+without a public source stay behind. From the rest go user and host names,
+addresses, private paths and images, the values of variables, and whatever looks
+like a key.
 To read what you send: tar -xzOf FILE`,
 		Example: `  hipmatrix export                   write hipmatrix-results.tar.gz
   hipmatrix export latest --out mi210.tar.gz --redact project-x`,
@@ -56,8 +57,8 @@ To read what you send: tar -xzOf FILE`,
 			return err
 		}
 		command.PrintErrf("%s: journals %d, results %d\n", *out, report.Journals, report.Results)
-		for _, name := range report.Exposed {
-			command.PrintErrf("hipmatrix: %q holds a private word, and stays in the archive because results are matched by it\n", name)
+		if count := len(report.Exposed); count > 0 {
+			command.PrintErrf("hipmatrix: names that hold a private word stay in the archive, because results are matched by them: %d, such as %q\n", count, report.Exposed[:min(count, 5)])
 		}
 		return nil
 	}

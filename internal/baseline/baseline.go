@@ -115,12 +115,16 @@ func record(m *results.Matrix) *Baseline {
 }
 
 // From returns the baseline that expects the newest results of m. It leaves out
-// what the next run cannot give again: results of older definitions of a case,
-// and cells whose hosts have since moved to another driver.
+// what the next run cannot give again: what `try` measured, results of older
+// definitions of a case, and cells whose hosts have since moved to another driver.
 func From(m *results.Matrix) *Baseline {
-	m = withoutCUDA(m)
+	inSuite := func(id string) bool { return !strings.HasPrefix(id, "try/") }
+	measured := map[results.Cell]bool{}
+	for _, result := range m.Results {
+		measured[result.Cell] = measured[result.Cell] || inSuite(result.Case)
+	}
 	gone := superseded(m.Cells)
-	m = m.Filter(func(string) bool { return true }, func(c results.Cell) bool { return !gone[c] })
+	m = withoutCUDA(m).Filter(inSuite, func(c results.Cell) bool { return measured[c] && !gone[c] })
 	m.Results = slices.DeleteFunc(m.Results, func(r results.Result) bool { return r.Outdated })
 	return record(m)
 }

@@ -248,7 +248,9 @@ func TestABaselineExpectsNothingThatCannotRecur(t *testing.T) {
 	old, other, upgraded := measured("a 6.4.3 gfx90a old", "fail"), measured("b 6.4.3 gfx90a other", "fail"), measured("a 6.4.3 gfx90a new", "pass")
 	upgraded.Run, upgraded.Started = "later", time.Unix(1, 0)
 	upgraded.Cases[0].Hash, upgraded.Results[0].CaseHash = "2", "2"
-	if got, want := (night{old, other, upgraded}).baseline(t).Count(), (Counts{Cases: 1, Cells: 2, Unknown: 1}); got != want {
+	tried := measured("a 7.2.4 gfx90a new", "fail")
+	tried.Cases[0].ID, tried.Results[0].Case = "try/bug", "try/bug"
+	if got, want := (night{old, other, upgraded, tried}).baseline(t).Count(), (Counts{Cases: 1, Cells: 2, Unknown: 1}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -74,7 +74,9 @@ func TestAnyMatrixSurvivesItsFileAndAgreesWithIt(t *testing.T) {
 		for _, release := range []string{"6.4.1", "6.4.10"} {
 			for _, place := range rapid.SliceOfDistinct(rapid.SampledFrom(places), rapid.ID).Draw(t, "places") {
 				host := rapid.SampledFrom([]string{"a", "b"}).Draw(t, "host")
-				n = append(n, measured(host+" "+release+" "+place, rapid.SliceOfN(rapid.SampledFrom(endings), 3, 3).Draw(t, "endings")...))
+				if drawn := rapid.SliceOfN(rapid.SampledFrom(endings), 3, 3).Draw(t, "endings"); strings.Join(drawn, "") != "" {
+					n = append(n, measured(host+" "+release+" "+place, drawn...))
+				}
 			}
 		}
 		matrix := n.matrix()

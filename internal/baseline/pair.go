@@ -18,7 +18,7 @@ func itself(c results.Cell) results.Cell {
 
 func anyDriver(c results.Cell) results.Cell {
 	c.GPU, _, _ = strings.Cut(c.GPU, "+") // a profile counts as a driver
-	c.Driver = ""
+	c.Driver, c.Variant, c.Build = "", strings.ToLower(c.Variant), strings.ToLower(c.Build)
 	return itself(c)
 }
 

@@ -45,7 +45,7 @@ func LocalWords() []string {
 }
 
 // impersonal matches names that tell nothing about their bearer, and that results use in another sense.
-var impersonal = regexp.MustCompile(`(?i)^(.?|root|user|runner|local|localhost|host|hosted|virtual|debian|ubuntu|amd|hip|rocm|cuda|gpu|gfx[0-9a-f]+|[\d.]{1,6})$`)
+var impersonal = regexp.MustCompile(`(?i)^(.?|root|user|runner|local|localhost|host|hosted|virtual|vm|debian|ubuntu|amd|hip|rocm|cuda|gpu|gfx[0-9a-f]+|[\d.]{1,6})$`)
 
 // spellings gives a name with and without its domain, unless it is impersonal.
 func spellings(name string) []string {
