@@ -1,0 +1,33 @@
+# What the jobs of nightly.yml, and those that "scripts/nightly gitlab" generates, extend.
+.nightly-debian:
+  image: golang:1.26-trixie
+  variables:
+    GOTOOLCHAIN: auto
+  before_script:
+    - apt-get update
+    - apt-get install -y --no-install-recommends jq mmdebstrap
+
+.nightly-measure:
+  stage: measure
+  timeout: 5h
+  variables:
+    RUNNER_SCRIPT_TIMEOUT: 280m # leaves time to pack what was measured
+  script:
+    - scripts/nightly measure "$NIGHTLY_JOB"
+  after_script:
+    - scripts/nightly pack "$NIGHTLY_JOB"
+  artifacts:
+    when: always
+    paths: [hipmatrix-nightly/archives]
+
+.nightly-hosted:
+  extends: [.nightly-measure, .nightly-debian]
+  variables:
+    NIGHTLY_EXECUTOR: local
+
+.nightly-keep:
+  extends: .nightly-debian
+  stage: keep
+  when: always
+  script:
+    - scripts/nightly keep
