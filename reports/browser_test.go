@@ -147,7 +147,7 @@ func testFilters(p tab) {
 	p.await("location.search", "?q=pool&driver=in-tree+6.8.0")
 	p.do(chromedp.Reload())
 	p.await(tilesOf("async/malloc"), "not run|pass, physical|fail, physical")
-	p.await(visible(".tally", "innerText"), "0 of 0 hold|1 of 1 hold|0 of 1 hold")
+	p.await(visible(".tally", "innerText"), "0/0 hold|1/1 hold|0/1 hold")
 	p.click(`[data-case="async/malloc"] a.pass`)
 	p.await(visible(".siblings [aria-pressed=true]", "lastChild.data"), "gfx1100 (in-tree 6.8.0)")
 	p.click("[data-control=close]")

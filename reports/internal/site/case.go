@@ -3,6 +3,7 @@ package site
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/hipmatrix/hipmatrix/gates"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
@@ -132,7 +133,7 @@ func (s *site) symptomsOf(e *entry) []symptom {
 	}
 	var symptoms []symptom
 	for _, group := range groups {
-		symptoms = append(symptoms, symptom{s.tileOf("#"+s.anchorOf(group[0].Cell), group...), s.places.Name(cellsOf(group)), view.Explain(group[0].Finding)})
+		symptoms = append(symptoms, symptom{s.tileOf("#"+s.anchorOf(group[0].Cell), group...), s.places.Name(cellsOf(group)), besideTile(group[0])})
 	}
 	return symptoms
 }
@@ -163,6 +164,11 @@ func (s *site) workaroundOf(e *entry) *workaround {
 	}
 	w.Worked, w.WorkedOn, w.Others = len(worked), s.places.Name(worked), s.places.Name(others)
 	return w
+}
+
+// besideTile explains a result whose tile already gives the outcome.
+func besideTile(r *results.Result) string {
+	return strings.TrimPrefix(view.Explain(r.Finding), string(r.Outcome)+": ")
 }
 
 func cellsOf(all []*results.Result) []results.Cell {

@@ -92,11 +92,12 @@ func referencesIn(source string) []reference {
 	return pieces
 }
 
-// rerun returns the shell command that measures a result again.
-func rerun(r *results.Result) string {
+// rerun returns the shell command that measures a result again. The source of a
+// case that came from `hipmatrix try` is the name of its file.
+func rerun(r *results.Result, source string) string {
 	words := []string{"hipmatrix", "run", "--case", shellWord(r.Case)}
-	if name, tried := strings.CutPrefix(r.Case, "try/"); tried {
-		words = []string{"hipmatrix", "try", shellWord("./" + name + ".cpp")}
+	if strings.HasPrefix(r.Case, "try/") {
+		words = []string{"hipmatrix", "try", shellWord("./" + source)}
 	}
 	if r.Build == results.BuildAMD {
 		words = append(words, "--set", "nightly")

@@ -24,7 +24,7 @@ func TestAShellReadsTheRerunCommandBack(t *testing.T) {
 		{results.Result{Case: "try/bug", Cell: hip}, []string{"try", "./bug.cpp", "--rocm", "7.2.4", "--gpu", hip.GPU}},
 		{results.Result{Case: "a/b", Cell: results.Cell{GPU: "cuda", Runtime: results.CUDA}}, []string{"run", "--case", "a/b", "--gpu", "cuda"}},
 	} {
-		script := `hipmatrix() { printf '%s\n' "$@"; }; ` + rerun(&test.result)
+		script := `hipmatrix() { printf '%s\n' "$@"; }; ` + rerun(&test.result, "bug.cpp")
 		output, err := exec.CommandContext(t.Context(), testrig.Need(t, "sh"), "-c", script).Output()
 		if err != nil {
 			t.Fatal(err)

@@ -139,7 +139,7 @@ func firstSymptom(all []*results.Result) string {
 	const longest = 160
 	for _, r := range all {
 		if r.Outcome.IsEvidence() && r.Outcome != results.Pass {
-			return view.Shorten(view.Explain(r.Finding), longest)
+			return view.Shorten(besideTile(r), longest)
 		}
 	}
 	return ""
@@ -180,7 +180,7 @@ func (s *site) compare(from, to *release) comparison {
 			c.Same++
 		default:
 			m := move{Case: e, From: s.releaseTile(e, from.Release, before), To: s.releaseTile(e, to.Release, after)}
-			m.Note = cmp.Or(firstSymptom(after), "was "+firstSymptom(before))
+			m.Note = cmp.Or(firstSymptom(after), "on "+from.Release+", "+firstSymptom(before))
 			c.Groups[group].Moves = append(c.Groups[group].Moves, m)
 		}
 	}

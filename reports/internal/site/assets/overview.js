@@ -85,7 +85,7 @@
       const shows = lines.map(line => line.tiles[column].shows).filter(isEvidence);
       const hold = shows.filter(outcome => outcome === "pass").length;
       const head = table.rows[0].cells[column + 1];
-      head.querySelector(".tally span").textContent = `${hold} of ${shows.length} hold`;
+      head.querySelector(".tally span").textContent = `${hold}/${shows.length} hold`;
       Object.assign(head.querySelector("progress"), { max: shows.length || 1, value: hold });
       for (const row of table.rows) row.cells[column + 1]?.toggleAttribute("hidden", releases.length > 0 && !releases.includes(release));
     });

@@ -114,7 +114,7 @@
     return calls.length > 0 && element("ol", { class: "trace" }, calls.map((call, i) => [
       call.omitted && element("li", {}, `… ${call.omitted} more`),
       element("li", i === culprit ? { class: "culprit" } : {},
-        element("span", {}, element("b", {}, call.name), `(${call.args ?? ""})`, call.out && ` → ${call.out}`),
+        element("span", {}, element("b", {}, call.name), `(${call.args ?? ""})`, call.out && element("small", {}, `→ ${call.out}`)),
         element("span", /Error/.test(call.status) ? { class: "refused" } : {}, call.status || (i === culprit && fatal) || "never returned")),
     ]));
   }
