@@ -108,9 +108,9 @@ func (g Gate) explain(lang Language) []string {
 	add(tieLabel, g.Cases...)
 	for _, s := range g.subjects {
 		if s.Source != "" {
-			add("", s.Claim+" ("+s.Source+")")
+			add("Claim: ", s.Claim+" ("+s.Source+")")
 		} else if s.Claim != "" {
-			add("", s.Claim)
+			add("Claim: ", s.Claim)
 		}
 	}
 	add("", g.Summary())

@@ -29,12 +29,12 @@ func (g Gate) Summary() string {
 		return "Holds " + list(stretches) + "."
 	}
 	remedy := "avoid the behaviour"
-	if len(g.Workarounds) > 0 {
+	if g.curable {
 		remedy = "use the tested workaround"
 	}
 	switch mixed := g.with(Mixed); {
 	case len(mixed) > 0:
-		if g.survivable() && len(g.Workarounds) > 0 {
+		if g.survivable() && g.curable {
 			remedy += " or check at run time"
 		} else if g.survivable() {
 			remedy = "check at run time"
@@ -46,7 +46,7 @@ func (g Gate) Summary() string {
 	case len(g.with(Unknown)) == 0 && len(g.Evidence) > 0:
 		return "No version condition is sound: it holds on no measured release, so " + remedy + "."
 	default:
-		return "No version condition is sound: no release has a current pass, so measure with `" + g.rerun() + "`."
+		return "No version condition is sound: no release has a current pass of every case, so measure with `" + g.rerun() + "`."
 	}
 }
 
@@ -79,8 +79,11 @@ func (g Gate) survivable() bool {
 func (g Gate) rerun() string {
 	command := "hipmatrix run"
 	for _, s := range g.subjects {
+		if s.file() != "" {
+			return "hipmatrix try " + shellWord(s.file())
+		}
 		if !s.symbol {
-			command += " --case " + shellWords(s.ID)
+			command += " --case " + shellWord(s.ID)
 		}
 	}
 	return command
@@ -93,7 +96,7 @@ func (g Gate) detail(evidence Evidence, deciding []subject) string {
 	}
 	var parts []string
 	for _, s := range deciding {
-		text := "no current result in the default environment"
+		text := "no current result"
 		if r := s.rulings[evidence.ROCm]; evidence.Verdict != Unknown {
 			text = list(distinct(r.failures, outcome))
 			if evidence.Verdict == Mixed {
@@ -108,9 +111,9 @@ func (g Gate) detail(evidence Evidence, deciding []subject) string {
 	return strings.Join(parts, "; ")
 }
 
-// workarounds offers what was seen to pass in the very cells where a subject fails.
-func (g Gate) workarounds(m *results.Matrix) []string {
-	offers := []string{}
+// offerWorkarounds lists what was seen to pass in the very cells where a subject fails.
+func (g *Gate) offerWorkarounds(m *results.Matrix) {
+	offers, incurable := []string{}, false
 	for _, s := range g.subjects {
 		var cured, uncured, cures []*results.Result
 		around := m.Of(s.Workaround)
@@ -128,6 +131,7 @@ func (g Gate) workarounds(m *results.Matrix) []string {
 				cures = append(cures, r.cures...)
 			}
 		}
+		incurable = incurable || len(uncured) > 0 && len(cured)+len(cures) == 0
 		if definition, _ := m.Case(s.Workaround); len(cured) > 0 {
 			offer := fmt.Sprintf("%s (%s) passes where %s fails", definition.ID, strings.TrimSuffix(definition.Claim, "."), s.ID)
 			if len(uncured) > 0 {
@@ -141,7 +145,7 @@ func (g Gate) workarounds(m *results.Matrix) []string {
 			}))))
 		}
 	}
-	return offers
+	g.Workarounds, g.curable = offers, len(offers) > 0 && !incurable
 }
 
 func (g Gate) notes() []string {
@@ -210,6 +214,9 @@ func (s subject) notes() []string {
 	if len(outdated) > 0 {
 		notes = append(notes, fmt.Sprintf("%s has changed since some results on %s: their failures still count, their passes do not. Run it again.", s.ID, list(outdated)))
 	}
+	if len(s.rulings) == 0 && s.silence != nil {
+		notes = append(notes, fmt.Sprintf("%s gave no evidence, as in %s: %s (%.200s).", s.ID, s.silence.Cell, s.silence.Outcome, s.silence.Reason))
+	}
 	if len(s.setAside) > 0 {
 		notes = append(notes, fmt.Sprintf("Not counted: %s does not pass on %s.", s.ID, list(distinct(s.setAside, place))))
 	}
@@ -264,13 +271,10 @@ func list(words []string) string {
 
 var plainWord = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_./:+-]*$`)
 
-// shellWords joins words so that a POSIX shell reads them back unchanged.
-func shellWords(words ...string) string {
-	quoted := slices.Clone(words)
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+// shellWord quotes a word so that a POSIX shell reads it back unchanged.
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
 	}
-	return strings.Join(quoted, " ")
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

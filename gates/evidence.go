@@ -1,6 +1,7 @@
 package gates
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,13 +20,22 @@ type subject struct {
 	symbol   bool
 	rulings  map[string]*ruling // by release
 	setAside []*results.Result  // failures that the question does not count
+	silence  *results.Result    // one of those that are no evidence
+}
+
+// file returns the reproducer's name if the subject came from `hipmatrix try`, and so is in no suite.
+func (s subject) file() string {
+	if strings.HasPrefix(s.ID, "try/") {
+		return s.Source
+	}
+	return ""
 }
 
 // ruling is what the results of one case in one release amount to.
 type ruling struct {
 	passes, failures []*results.Result // those that stand
 	overruled        []overruling
-	cures            []*results.Result // passes under a variant
+	cures            []*results.Result // passes under another variant than the question's
 	outdatedPass     bool
 }
 
@@ -87,7 +97,7 @@ func exports(m *results.Matrix, function string) ([]results.Result, error) {
 	}
 	switch {
 	case len(all) == 0:
-		return nil, fmt.Errorf("the store does not say which functions any release exports: measure with `hipmatrix run`")
+		return nil, errors.New("the store does not say which functions any release exports: measure with `hipmatrix run`")
 	case !exported:
 		return nil, fmt.Errorf("no measured release exports %q%s", function, suggest.Hint(function, inventory))
 	}
@@ -97,11 +107,15 @@ func exports(m *results.Matrix, function string) ([]results.Result, error) {
 // admit files a result under its release, if it counts. Doubtful results count
 // only against a release: an outdated or variant pass opens no gate.
 func (s *subject) admit(result *results.Result, q Question) {
-	if result.Runtime != results.HIP || !result.Outcome.IsEvidence() {
+	if result.Runtime != results.HIP {
+		return
+	}
+	if !result.Outcome.IsEvidence() {
+		s.silence = result
 		return
 	}
 	passed := result.Outcome == results.Pass
-	if result.Profiled() && !q.Profiles || result.Variant != "" && q.IgnoreVariants {
+	if result.Profiled() && !q.Profiles {
 		if !passed {
 			s.setAside = append(s.setAside, result)
 		}
@@ -117,7 +131,7 @@ func (s *subject) admit(result *results.Result, q Question) {
 		r.failures = append(r.failures, result)
 	case result.Outdated:
 		r.outdatedPass = true
-	case result.Variant != "":
+	case result.Variant != q.Variant:
 		r.cures = append(r.cures, result)
 	default:
 		r.passes = append(r.passes, result)
@@ -154,7 +168,7 @@ func (r *ruling) overrule(contenders, opponents []*results.Result, beats func(op
 // refutes reports whether a pass is the better measurement of what a failure measured.
 func refutes(pass, failure *results.Result) bool {
 	switch {
-	case failure.Variant != "" || failure.Profiled() && failure.Driver != pass.Driver:
+	case failure.Variant != pass.Variant || failure.Profiled() && failure.Driver != pass.Driver:
 		return false // it measured something else
 	case pass.Device == failure.Device:
 		return pass.Driver == failure.Driver && betterBuild(pass, failure)
@@ -167,7 +181,7 @@ func refutes(pass, failure *results.Result) bool {
 // opposed to showing that the behaviour depends on arch or driver.
 func spoils(failure, pass *results.Result) bool {
 	switch {
-	case failure.Outdated || failure.Variant != "":
+	case failure.Outdated || failure.Variant != pass.Variant:
 		return true
 	case failure.Device != pass.Device:
 		return failure.Device == results.Physical || !failure.Profiled() && failure.Arch == pass.Arch

@@ -1,6 +1,7 @@
 package gates
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -14,8 +15,9 @@ type Question struct {
 	Cases []string
 	// Profiles makes virtual GPUs under a profile count. Set it if they were selected explicitly.
 	Profiles bool
-	// IgnoreVariants leaves out cells with a variant, whose failures otherwise count.
-	IgnoreVariants bool
+	// Variant is the environment asked about; empty for the plain one. Only passes in
+	// it open the gate. Failures close it in whatever variant the matrix has them.
+	Variant string
 	// Releases, if any, are the X.Y.Z releases on which the gate may open. Failures on others still close it.
 	Releases []string
 }
@@ -78,6 +80,7 @@ type Gate struct {
 	subjects []subject
 	versions []Version
 	line     numberLine
+	curable  bool // some case fails, and each that does has a workaround
 }
 
 // Derive answers a question from a matrix. Narrow the matrix with
@@ -120,7 +123,8 @@ func Derive(m *results.Matrix, q Question) (Gate, error) {
 		g.Sound, g.Intervals = true, intervals
 		g.listUntested()
 	}
-	g.Workarounds, g.Notes = g.workarounds(m), g.notes()
+	g.offerWorkarounds(m)
+	g.Notes = g.notes()
 	return g, nil
 }
 
@@ -183,6 +187,9 @@ func (g *Gate) listUntested() {
 		}
 	}
 	if len(g.Open) > 0 {
-		g.Settle = "hipmatrix bisect " + shellWords(g.Cases...)
+		g.Settle = "hipmatrix bisect"
+		for _, s := range g.subjects {
+			g.Settle += " " + shellWord(cmp.Or(s.file(), s.ID))
+		}
 	}
 }

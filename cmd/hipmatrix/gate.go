@@ -29,20 +29,15 @@ and those newer than a pass with no failure after it, are assumed to pass. If no
 version condition is sound, the comment says why and the exit status is 1.
 
 --gpu narrows the question, and is what makes a fault profile count. --rocm limits
-where the gate may open; failures on other releases still close it.`,
+where the gate may open; failures on other releases still close it. So do failures
+under a variant, unless --variant none leaves them out.`,
 		Example: `  hipmatrix gate async/zero-size
   hipmatrix gate 'async/*' --lang cmake --gpu gfx90a
   hipmatrix gate symbol:hipLaunchHostFunc
   hipmatrix gate --header > hip_gates.h`,
 	}
-	var names []string
-	for _, lang := range gates.Languages() {
-		names = append(names, string(lang))
-	}
-	store, selected, format := storeFlag(command), addSelectFlags(command), formatFlag(command)
-	lang := choiceFlag(command, "lang", "the language of the condition", names...)
+	store, selected, format, lang := storeFlag(command), addSelectFlags(command), formatFlag(command), languageFlag(command)
 	header := command.Flags().Bool("header", false, "print a C include file with a macro for each case, by default for all")
-	ignoreVariants := command.Flags().Bool("ignore-variants", false, "do not count failures under a variant's environment variables")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		switch {
 		case *header && (*lang != string(gates.C) || *format != "text"):
@@ -54,8 +49,8 @@ where the gate may open; failures on other releases still close it.`,
 		if err != nil {
 			return err
 		}
-		question := gates.Question{IgnoreVariants: *ignoreVariants}
-		if question.Cases, err = gateCases(m, slices.Concat(args, selected.cases)); err != nil {
+		var question gates.Question
+		if question.Cases, err = gateCases(m.Cases, slices.Concat(args, selected.cases)); err != nil {
 			return err
 		}
 		if m, err = selected.focus(m, &question); err != nil {
@@ -73,10 +68,18 @@ where the gate may open; failures on other releases still close it.`,
 	return command
 }
 
-// gateCases expands patterns into the store's cases, all of them if there is none, and passes symbols through.
-func gateCases(m *results.Matrix, patterns []string) ([]string, error) {
+func languageFlag(command *cobra.Command) *string {
+	var names []string
+	for _, lang := range gates.Languages() {
+		names = append(names, string(lang))
+	}
+	return choiceFlag(command, "lang", "the language of the condition", names...)
+}
+
+// gateCases expands patterns into known cases, all of them if there is none, and passes symbols through.
+func gateCases(known []results.Case, patterns []string) ([]string, error) {
 	var ids, named []string
-	for _, definition := range m.Cases {
+	for _, definition := range known {
 		ids = append(ids, definition.ID)
 	}
 	for _, pattern := range patterns {
@@ -100,9 +103,9 @@ func gateCases(m *results.Matrix, patterns []string) ([]string, error) {
 	return named, nil
 }
 
-// focus narrows a matrix to the selected GPUs, and a question to the selected
-// releases. The matrix keeps every release, whose failures bound any gate, and
-// every case, since one may be another's workaround.
+// focus narrows a matrix to the selected GPUs and variants, and a question to the
+// selected releases. The matrix keeps every release and build, whose failures
+// bound any gate, and every case, since one may be another's workaround.
 func (s selectFlags) focus(m *results.Matrix, question *gates.Question) (*results.Matrix, error) {
 	s.cases = nil
 	narrowed, err := s.narrow(m)
@@ -110,20 +113,22 @@ func (s selectFlags) focus(m *results.Matrix, question *gates.Question) (*result
 		return nil, err
 	}
 	if len(s.rocm)+len(s.sets) > 0 {
-		if question.Releases = narrowed.Releases(); len(question.Releases) == 0 {
-			return nil, errors.New("the store has no results for the selected releases on the selected GPUs")
-		}
+		question.Releases = narrowed.Releases()
 	}
-	if len(s.gpus)+len(s.sets) == 0 {
-		return m, nil
-	}
-	question.Profiles = true
 	s.rocm = nil
 	if narrowed, err = s.narrow(m); err != nil {
 		return nil, err
 	}
+	gpus, variants := map[string]bool{}, map[string]bool{}
+	for _, cell := range narrowed.Cells {
+		gpus[cell.GPU], variants[cell.Variant] = true, true
+	}
+	question.Profiles = len(s.gpus)+len(s.sets) > 0
+	if len(s.variants) > 0 && len(variants) == 1 {
+		question.Variant = narrowed.Cells[0].Variant
+	}
 	return m.Filter(func(string) bool { return true }, func(cell results.Cell) bool {
-		return slices.ContainsFunc(narrowed.Cells, func(kept results.CellState) bool { return kept.GPU == cell.GPU })
+		return gpus[cell.GPU] && (len(s.variants) == 0 || variants[cell.Variant])
 	}), nil
 }
 

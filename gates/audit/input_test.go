@@ -78,6 +78,7 @@ func TestLimits(t *testing.T) {
 		{"long.c", "#if " + strings.Repeat(test+" || ", 50_000) + "0", "more than 1000 tokens"},
 		{"long.py", "if " + strings.Repeat("CUPY_HIP_VERSION > 5 or ", 50_000) + "0:", "more than 1000 tokens"},
 		{"many.c", strings.Repeat("#if "+test+" ?\n", 50_000), "more than 2000 conditions"},
+		{"knot.py", strings.Repeat(strings.Repeat("f(", 60)+strings.Repeat("torch.version.hip,", 200)+strings.Repeat(")", 60)+"\n", 500), "rest of the file was not read"},
 		{"big.c", strings.Repeat(" ", 8<<20) + "\n", "larger than 8 MiB"},
 		{"notes.txt", "#if " + test, "name does not say"},
 	} {

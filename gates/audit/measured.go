@@ -123,7 +123,7 @@ func (s side) checkCalls(c *Condition) {
 	var related, fatal, failing, covered []string
 	exclusive := slices.DeleteFunc(slices.Clone(own.Calls), func(function string) bool { return other != nil && slices.Contains(other.Calls, function) })
 	for _, definition := range s.Matrix.Cases {
-		if !slices.ContainsFunc(definition.Functions, func(function string) bool { return slices.Contains(exclusive, function) }) {
+		if len(definition.Env) > 0 || !slices.ContainsFunc(definition.Functions, func(function string) bool { return slices.Contains(exclusive, function) }) {
 			continue
 		}
 		gate, _ := s.gate(definition.ID) // the matrix knows its own cases
@@ -136,9 +136,11 @@ func (s side) checkCalls(c *Condition) {
 		}
 	}
 	if gate, err := s.gate(fatal...); err == nil {
-		message := fmt.Sprintf("%s calls %s from a release on which that was measured to crash or hang: %s on ROCm %s", s.code(),
-			strings.Join(slices.DeleteFunc(slices.Clone(exclusive), func(function string) bool { return !s.isAbout(fatal, function) }), ", "),
-			strings.Join(fatal, ", "), failureList(s.meets(gate, gates.Broken, gates.Mixed)))
+		functions := slices.DeleteFunc(slices.Clone(exclusive), func(function string) bool { return !s.isAbout(fatal, function) })
+		message := fmt.Sprintf("%s calls %s, measured broken on ROCm %s", s.code(), strings.Join(functions, ", "), failureList(s.meets(gate, gates.Broken, gates.Mixed)))
+		if len(fatal) == 1 {
+			message += " by " + fatal[0]
+		}
 		c.Findings = append(c.Findings, s.finding(Broken, message, gate))
 	}
 	if len(failing) > 0 {
@@ -163,15 +165,20 @@ func (s side) isAbout(cases []string, function string) bool {
 	})
 }
 
-// opensOnFatal reports whether a case crashes or hangs on the side's oldest measured release, and passes on a later one.
+// opensOnFatal reports whether a case crashes or hangs on the side's oldest
+// measured releases, and passes on the next.
 func (s side) opensOnFatal(gate *gates.Gate) bool {
-	met := s.meets(gate, gates.Holds, gates.Broken, gates.Mixed)
-	if len(met) == 0 || met[0].Verdict != gates.Broken || !gate.Sound || len(s.meets(gate, gates.Holds)) == 0 {
-		return false
+	for i, evidence := range s.meets(gate, gates.Holds, gates.Broken, gates.Mixed) {
+		if evidence.Verdict == gates.Holds {
+			return i > 0
+		}
+		if !slices.ContainsFunc(s.Matrix.Of(gate.Cases[0]), func(r results.Result) bool {
+			return r.ROCm == evidence.ROCm && (r.Outcome == results.Crash || r.Outcome == results.Hang) && (s.Profiles || !r.Profiled())
+		}) {
+			break
+		}
 	}
-	return slices.ContainsFunc(s.Matrix.Of(gate.Cases[0]), func(r results.Result) bool {
-		return r.ROCm == met[0].ROCm && (r.Outcome == results.Crash || r.Outcome == results.Hang) && (s.Profiles || !r.Profiled())
-	})
+	return false
 }
 
 // selects reports whether the side's code is surely compiled on a release.
@@ -223,7 +230,14 @@ func (s side) finding(kind Kind, message string, gate *gates.Gate) Finding {
 	if c := s.site.Root.Leaves(condition.Compare)[0].Comparison; s.dialect == lex.C && c.Variable.Encoding == condition.Long && c.Subject != "" {
 		test = strings.ReplaceAll(test, "HIP_VERSION", c.Subject)
 	}
-	if !s.when {
+	// Without a tie, the condition may leave releases out for reasons that no case knows.
+	widens := slices.ContainsFunc(s.supported, func(r release) bool { return gate.Admits(r.Version) && !s.selects(r) })
+	switch keep := widens && kind != Stale && len(s.site.Cases) == 0; {
+	case keep && s.when:
+		return Finding{kind, message, "(" + s.site.Text + ") && (" + test + ")"}
+	case keep:
+		return Finding{kind, message, "(" + s.site.Text + ") || !(" + test + ")"}
+	case !s.when:
 		test = s.site.Root.Negated(test)
 	}
 	return Finding{kind, message, s.site.Root.Substitute(test)}

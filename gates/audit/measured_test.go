@@ -36,6 +36,7 @@ func TestGuardedCalls(t *testing.T) {
 	expectAll(t, p, map[string]string{
 		"defined(A) && VER >= 50200000\nCHECK(hipLaunchHostFunc(s, f, 0));":    "missing-function: defined(A) && VER >= 50731921",
 		"VER < 50200000\n#else\nreturn hipLaunchHostFunc(s, f, 0);":            "missing-function: !(VER >= 50731921)",
+		"MAJOR == 5\nhipLaunchHostFunc(s, f, 0);":                              "missing-function: (MAJOR == 5) && (VER >= 50731921)",
 		"VER >= 50400000\nhipLaunchHostFunc(s, f, 0);":                         "",
 		"VER >= 50400000\n#if VER < 70000000\nhipLaunchHostFunc(s, f, 0);":     "",
 		"VER < 50400000\nhipError_t hipLaunchHostFunc(void) { return 1; }":     "",

@@ -12,8 +12,16 @@ import (
 	"github.com/hipmatrix/hipmatrix/gates/internal/lex"
 )
 
-// MaxSites is the number of conditions that are read from one file.
-const MaxSites = 2000
+// Limits on one file. Effort counts the tokens passed in looking for conditions;
+// each token of a condition counts as analysisCost, since analysing it takes far longer.
+const (
+	maxSites     = 2000
+	maxEffort    = 5_000_000
+	analysisCost = 100
+)
+
+var errTooMuch = fmt.Errorf("the rest of the file was not read: it has more than %d conditions, more than %d tokens in them, or too many mentions of versions",
+	maxSites, maxEffort/analysisCost)
 
 // Site is a version condition in a file.
 type Site struct {
@@ -73,8 +81,19 @@ func MayHaveSites(text string) bool {
 
 // finder collects the sites of one file.
 type finder struct {
-	scope condition.Scope
-	sites []*Site
+	scope  condition.Scope
+	sites  []*Site
+	effort int
+	// stopped is set once a limit is reached.
+	stopped bool
+}
+
+// spend reports whether the file's limits allow more work, and records the place where they first do not.
+func (f *finder) spend(effort, line int) bool {
+	if f.effort += effort; !f.stopped && (f.effort > maxEffort || len(f.sites) >= maxSites) {
+		f.stopped, f.sites = true, append(f.sites, &Site{Line: line, LastLine: line, Err: errTooMuch})
+	}
+	return !f.stopped
 }
 
 // Find returns the conditions in a text, in order.
@@ -96,14 +115,12 @@ func Find(dialect lex.Dialect, text string) []*Site {
 
 // add records tokens as a site and returns it, unless they test no version.
 func (f *finder) add(tokens []lex.Token) *Site {
-	if len(f.sites) > MaxSites || !slices.ContainsFunc(tokens, f.scope.Mentions) {
+	kept := tokens[:min(len(tokens), condition.MaxTokens)]
+	if !slices.ContainsFunc(tokens, f.scope.Mentions) || !f.spend(len(kept)*analysisCost, tokens[0].Line) {
 		return nil
 	}
-	site := &Site{Line: tokens[0].Line, LastLine: tokens[len(tokens)-1].Line, Text: lex.Join(tokens[:min(len(tokens), condition.MaxTokens)])}
+	site := &Site{Line: tokens[0].Line, LastLine: tokens[len(tokens)-1].Line, Text: lex.Join(kept)}
 	site.Root, site.Err = f.scope.Parse(tokens)
-	if len(f.sites) == MaxSites {
-		site.Err = fmt.Errorf("the file has more than %d conditions, and the rest were not read", MaxSites)
-	}
 	if site.Err != nil {
 		site.Root = nil
 	} else if !site.Root.Has(condition.Compare) {

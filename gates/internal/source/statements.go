@@ -34,7 +34,7 @@ func joinLines(scope condition.Scope, code []lex.Token) []lex.Token {
 
 // statements finds the comparisons of versions in ordinary code, wherever they stand.
 func (f *finder) statements(code []lex.Token) {
-	for i := 0; i < len(code) && len(f.sites) <= MaxSites; i++ {
+	for i := 0; i < len(code) && !f.stopped; i++ {
 		if code[i].Kind != lex.Name || f.track(code, i) || !f.scope.Mentions(code[i]) {
 			continue
 		}
@@ -114,6 +114,9 @@ func (f *finder) around(code []lex.Token, i int) (start, end int, found bool) {
 	from, to := i, i+1
 	for range condition.MaxDepth + 2 {
 		from, to = edge(code, from-1, -1, boundaries), edge(code, to, +1, boundaries)
+		if !f.spend(to-from, code[i].Line) {
+			return 0, 0, false
+		}
 		if found = found || f.compares(code[from:to]); found {
 			start, end = from, to
 		}
@@ -127,6 +130,7 @@ func (f *finder) around(code []lex.Token, i int) (start, end int, found bool) {
 		// Python takes the version apart in calls, so its comparison may be outside them.
 		if !grouped {
 			from, to = edge(code, from-1, -1, statementEnd), edge(code, to, +1, statementEnd)
+			f.effort += to - from
 		}
 		if from == 0 || to == len(code) || !code[from-1].Opens() || !code[to].Closes() {
 			break

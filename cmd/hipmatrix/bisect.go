@@ -1,0 +1,230 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hipmatrix/hipmatrix/gates"
+	"github.com/hipmatrix/hipmatrix/harness"
+	"github.com/hipmatrix/hipmatrix/internal/duration"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+func init() { commands = append(commands, bisectCommand) }
+
+func bisectCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "bisect CASE...|FILE...",
+		GroupID: groupMeasure,
+		Short:   "Find the releases at which a behaviour changes, in few runs",
+		Long: `Narrow down each place where the cases go from failing to passing or back, by
+running them on as few releases as possible, and print the gate.
+
+It starts from what the store knows. The candidates are all releases in
+matrix.toml, unless --set or --rocm narrows them. A release that gives no evidence
+is stepped over. A CASE is as for "gate"; a FILE is a reproducer as for "try", and
+needs the same --expect, --reject and --timeout as it had there.`,
+		Example: `  hipmatrix bisect async/zero-size
+  hipmatrix bisect symbol:hipLaunchHostFunc --gpu virtual:gfx90a
+  hipmatrix bisect bug.cpp --set nightly`,
+	}
+	flags, format, lang, reproducers := addMeasureFlags(command), formatFlag(command), languageFlag(command), addReproducerFlags(command)
+	_ = command.Flags().MarkHidden("resume") // a bisection always goes on from the store
+	command.RunE = func(command *cobra.Command, args []string) (err error) {
+		b := bisection{params: flags.params(command), view: selectFlags{gpus: flags.gpus, variants: flags.variants}}
+		files := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !isReproducer(arg) })
+		if b.params.Reproducers, err = reproducers.of(files); err != nil {
+			return err
+		}
+		if err := b.prepare(slices.Concat(slices.DeleteFunc(args, isReproducer), flags.cases)); err != nil {
+			return err
+		}
+		if err := b.search(command.Context()); err != nil {
+			return err
+		}
+		incomplete := b.conclude()
+		if b.unanswered != nil {
+			return withStatus(errors.Join(incomplete, b.unanswered))
+		}
+		err = writeGate(command.OutOrStdout(), b.gate, flags.selectFlags, gates.Language(*lang), *format)
+		if incomplete != nil {
+			return withStatus(incomplete)
+		}
+		return err
+	}
+	return command
+}
+
+func isReproducer(arg string) bool {
+	return slices.Contains([]string{".c", ".cc", ".cpp", ".cxx", ".hip", ".cu"}, strings.ToLower(filepath.Ext(arg)))
+}
+
+// reproducerFlags are the flags that say how a reproducer is judged.
+type reproducerFlags struct {
+	expect, reject []string
+	timeout        string
+}
+
+func addReproducerFlags(command *cobra.Command) *reproducerFlags {
+	r, flags := &reproducerFlags{}, command.Flags()
+	flags.StringArrayVar(&r.expect, "expect", nil, "pass only if the output has this `PATTERN`; repeatable")
+	flags.StringArrayVar(&r.reject, "reject", nil, "fail if the output has this `PATTERN`; repeatable")
+	flags.StringVar(&r.timeout, "timeout", "", "the `TIME` after which the program counts as hanging, such as 10s")
+	return r
+}
+
+// of returns the files as reproducers that are judged so.
+func (r *reproducerFlags) of(files []string) (all []harness.Reproducer, err error) {
+	rules, patterns := harness.Reproducer{Expect: r.expect, Reject: r.reject}, slices.Concat(r.expect, r.reject)
+	switch {
+	case slices.Contains(patterns, ""):
+		return nil, errors.New("an empty pattern for --expect or --reject would match any output")
+	case len(files) == 0 && (len(patterns) > 0 || r.timeout != ""):
+		return nil, errors.New("--expect, --reject and --timeout are for a reproducer's file")
+	case r.timeout != "":
+		if rules.Timeout, err = duration.Parse(r.timeout); err != nil {
+			return nil, fmt.Errorf("--timeout: %w", err)
+		}
+	}
+	for _, rules.Path = range files {
+		all = append(all, rules)
+	}
+	return all, nil
+}
+
+// bisection runs cases on one release after another, as the gate so far suggests.
+type bisection struct {
+	params harness.Params
+	view   selectFlags // the part of the store that the question is about
+	cases  []string    // without the reproducers, whose ids the store tells
+
+	candidates []string // not yet tried
+	tried      []string
+	rigFailed  []string // those of tried in which the rig failed
+
+	gate gates.Gate
+	// unanswered says why the store gives no gate yet.
+	unanswered error
+}
+
+// prepare checks the request, and finds the candidates and the cases to run.
+func (b *bisection) prepare(patterns []string) (err error) {
+	switch {
+	case len(patterns)+len(b.params.Reproducers) == 0:
+		return errors.New("name a case or a reproducer, as in `hipmatrix bisect async/zero-size`")
+	case len(patterns) > 0 && len(b.params.Reproducers) > 0:
+		return errors.New("name either cases or reproducers; a [[case]] in matrix.toml makes a reproducer a case")
+	}
+	if len(b.params.Sets) == 0 {
+		b.params.Sets = []string{"all"}
+	}
+	if b.params.RunID == "" {
+		b.params.RunID = results.NewID(time.Now())
+	}
+	b.params.Resume = false
+	if b.candidates, err = harness.Releases(b.params.Selection); err != nil || len(patterns) == 0 {
+		return err
+	}
+	suite, err := harness.Cases(b.params.Config)
+	if err != nil {
+		return err
+	}
+	if b.cases, err = gateCases(suite, patterns); err != nil {
+		if slices.ContainsFunc(patterns, func(pattern string) bool { return strings.HasPrefix(pattern, "try/") }) {
+			return errors.New("to bisect a reproducer, name its file, as in `hipmatrix bisect bug.cpp`")
+		}
+		return err
+	}
+	b.params.Cases = slices.DeleteFunc(slices.Clone(b.cases), func(id string) bool { return strings.HasPrefix(id, gates.SymbolPrefix) })
+	if len(b.params.Cases) == 0 {
+		// A run records the exported functions whatever its cases, so a plain one will do.
+		plain := slices.IndexFunc(suite, func(c results.Case) bool { return c.Layer == results.LayerRuntime && !c.Exhausts && c.Repeats == 0 })
+		b.params.Cases = []string{suite[max(plain, 0)].ID}
+	}
+	return nil
+}
+
+func (b *bisection) search(ctx context.Context) error {
+	for {
+		if err := b.review(); err != nil {
+			return err
+		}
+		next, more := b.gate.Next(b.candidates)
+		if !more || b.unanswered != nil && len(b.tried) > len(b.rigFailed) {
+			return nil
+		}
+		b.say("measuring ROCm %s", next)
+		step := b.params
+		step.ROCm = []string{next}
+		b.candidates, b.tried = slices.DeleteFunc(b.candidates, func(release string) bool { return release == next }), append(b.tried, next)
+		report, err := harness.Run(ctx, step)
+		switch {
+		case ctx.Err() != nil:
+			return exitError{statusRig, errors.New("interrupted; the same command goes on from the results so far")}
+		case err != nil && report == nil:
+			return withStatus(err)
+		case err != nil:
+			b.rigFailed = append(b.rigFailed, next)
+		}
+	}
+}
+
+// review derives the gate from the store as it now is.
+func (b *bisection) review() error {
+	m, err := b.params.Store.Load()
+	if err != nil && !errors.Is(err, results.ErrNoStore) {
+		return err
+	}
+	question := gates.Question{Cases: slices.Clone(b.cases)}
+	if err == nil {
+		m, err = b.view.focus(m, &question)
+	}
+	if err == nil {
+		for _, reproducer := range b.params.Reproducers {
+			id := reproducer.Path // which Derive reports as unknown until it has run
+			for _, definition := range m.Cases {
+				if strings.HasPrefix(definition.ID, "try/") && definition.Source == filepath.Base(reproducer.Path) {
+					id = definition.ID
+				}
+			}
+			question.Cases = append(question.Cases, id)
+		}
+		b.gate, err = gates.Derive(m, question)
+	}
+	b.unanswered = err
+	return nil
+}
+
+// conclude says where the behaviour changes, and returns an error if a fault of the rig left that less exact than it could be.
+func (b *bisection) conclude() error {
+	boundaries := b.gate.Boundaries()
+	b.say("releases measured: %d", len(b.tried))
+	for _, boundary := range boundaries {
+		b.say("it changes between ROCm %s (%s) and %s (%s)", boundary.Before.ROCm, boundary.Before.Verdict, boundary.After.ROCm, boundary.After.Verdict)
+	}
+	if len(boundaries) == 0 {
+		b.say("no change was found; one that was undone between two measured releases would show only in a run on all")
+	}
+	lost := slices.DeleteFunc(slices.Clone(b.rigFailed), func(release string) bool {
+		decided := slices.ContainsFunc(b.gate.Evidence, func(e gates.Evidence) bool { return e.ROCm == release && e.Verdict != gates.Unknown })
+		return decided || len(boundaries) > 0 && !slices.ContainsFunc(boundaries, func(boundary gates.Boundary) bool { return boundary.Spans(release) })
+	})
+	if len(lost) > 0 {
+		return &harness.RigError{Err: fmt.Errorf("the rig failed on ROCm %s: mend the causes above, then run the same command", strings.Join(lost, ", "))}
+	}
+	if b.gate.Settle != "" {
+		b.gate.Settle = "add open releases to matrix.toml, then " + b.gate.Settle
+	}
+	return nil
+}
+
+func (b *bisection) say(format string, args ...any) {
+	fmt.Fprintf(b.params.Progress, "bisect: "+format+"\n", args...)
+}
