@@ -176,8 +176,11 @@ func (m *mergeStep) stage(name string, size int64, r io.Reader) error {
 	default:
 		m.report.Updated++
 	}
+	if err := writeSynced(m.stagedPath(next.id), joined.text()); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
 	m.staged[next.id] = true
-	return writeSynced(m.stagedPath(next.id), joined.text())
+	return nil
 }
 
 func writeSynced(path string, text []byte) error {
