@@ -202,7 +202,7 @@ No longer measured (1):
 
 func TestAHostThatWasReplacedIsNotMissed(t *testing.T) {
 	b := night{measured("monday 6.4.3 virtual:gfx90a", "pass")}.baseline(t)
-	wantText(t, b.Judge(night{measured("tuesday 6.4.3 virtual:gfx90a", "pass")}.matrix(), true), "now against then: no change in 1 results\n")
+	wantText(t, b.Judge(night{measured("tuesday 6.4.3 virtual:gfx90a", "pass")}.matrix(), true), "now against then: no change in 1 result\n")
 }
 
 func TestDiffNamesWhatElseChanged(t *testing.T) {

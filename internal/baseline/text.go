@@ -61,12 +61,16 @@ func (c *Comparison) headline() string {
 			alarms++
 		}
 	}
-	text := fmt.Sprintf("%d of %d results changed", alarms, c.Compared)
+	compared := fmt.Sprint(c.Compared, " results")
+	if c.Compared == 1 {
+		compared = "1 result"
+	}
+	text := fmt.Sprintf("%d of %s changed", alarms, compared)
 	switch {
 	case c.Compared == 0:
 		text = "no result in common, so nothing was compared"
 	case alarms == 0:
-		text = fmt.Sprintf("no change in %d results", c.Compared)
+		text = "no change in " + compared
 	}
 	switch {
 	case c.Unfinished:
