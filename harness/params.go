@@ -64,6 +64,8 @@ type Params struct {
 	Jobs int
 	// Recheck, if set, picks the results that run again to rule out a flake. It is called concurrently.
 	Recheck func(results.Result) bool
+	// Baseline, if set, is a baseline file, and replaces Recheck: what differs from it runs again. Only this form reaches Slurm's nodes.
+	Baseline string
 
 	// Host labels the machine in the journal, in place of a pseudonym.
 	Host string

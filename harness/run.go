@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/measure"
+	"github.com/hipmatrix/hipmatrix/internal/baseline"
 	"github.com/hipmatrix/hipmatrix/internal/version"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -20,17 +21,34 @@ func Run(ctx context.Context, p Params) (*Report, error) {
 		return nil, err
 	}
 	defer w.display.Close()
+	if err := w.readBaseline(); err != nil {
+		return nil, err
+	}
 	now := time.Now().UTC()
 	header := results.Header{
 		ID: results.NewID(now), Started: now, Host: cmp.Or(p.Host, p.system.Pseudonym()), Boot: p.system.Boot(),
 		Plan: w.plan.Hash(), Version: version.String(),
 	}
 	header.Run = cmp.Or(p.RunID, header.ID)
+	if p.Executor == Slurm {
+		return w.runOnSlurm(ctx, header, p.Jobs)
+	}
 	earlier, err := w.lookBack(&header)
 	if err != nil {
 		return nil, err
 	}
 	return w.runHere(ctx, header, earlier)
+}
+
+func (w *work) readBaseline() error {
+	if w.Baseline == "" {
+		return nil
+	}
+	expected, err := baseline.Read(w.Baseline)
+	if err == nil {
+		w.Recheck = expected.Differs
+	}
+	return err
 }
 
 func (w *work) runHere(ctx context.Context, header results.Header, earlier measure.Earlier) (*Report, error) {

@@ -58,12 +58,16 @@ func prepare(p Params, elsewhere bool) (*work, error) {
 	if w.plan, err = plan.Make(w.config, suite, selected, machine); err != nil {
 		return nil, err
 	}
-	w.Jobs = cmp.Or(p.Jobs, w.config.Limits.Jobs, min(runtime.GOMAXPROCS(0)+1, 32)) // one more than the cores, to cover waits
+	w.Jobs = w.jobsAtOnce(p.Jobs)
 	w.display = progress.New(p.Progress)
 	for _, warning := range warnings {
 		w.display.Say("warning: " + warning)
 	}
 	return w, nil
+}
+
+func (w *work) jobsAtOnce(asked int) int {
+	return cmp.Or(asked, w.config.Limits.Jobs, min(runtime.GOMAXPROCS(0)+1, 32)) // one more than the cores, to cover waits
 }
 
 func isAMDName(name string) bool {

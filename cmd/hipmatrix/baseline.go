@@ -107,11 +107,6 @@ func (b *baselineFlag) load() (err error) {
 	return err
 }
 
-// differs reports whether r should be run again to rule out a flake. It is safe for concurrent use.
-func (b *baselineFlag) differs(r results.Result) bool {
-	return b.expected != nil && b.expected.Differs(r)
-}
-
 // judge prints how a run compares with the baseline, and returns errFindings on
 // a change. Unless the run is whole, absent cells and cases are expected.
 func (b *baselineFlag) judge(w io.Writer, run *results.Matrix, whole bool) error {

@@ -36,9 +36,7 @@ they show what the HIP runtime itself decides, and nothing about drivers or sili
 			return err
 		}
 		p := flags.params(command)
-		if expected.path != "" {
-			p.Recheck = expected.differs
-		}
+		p.Baseline = expected.path
 		report, err := harness.Run(command.Context(), p)
 		if report == nil || command.Context().Err() != nil {
 			return withStatus(err)

@@ -55,6 +55,9 @@ func (f Fetcher) Fetch(ctx context.Context, r config.Runtime, task *progress.Tas
 	return Runtime{ID: root.ID, Release: rocmtree.ReleaseIn(root.Version), Prefix: root.Dir}, err
 }
 
+// Downloads reports whether the runtime comes from the network into the cache.
+func Downloads(r config.Runtime) bool { return r.Path == "" && !r.IsSIF() }
+
 func installed(ctx context.Context, r config.Runtime) (Runtime, error) {
 	runtime, lookup := Runtime{}, os.LookupEnv
 	if len(r.Setup) > 0 {
@@ -65,18 +68,9 @@ func installed(ctx context.Context, r config.Runtime) (Runtime, error) {
 		lookup = func(name string) (string, bool) { value, set := variables[name]; return value, set }
 		runtime.Env = []string{"PATH=" + variables["PATH"], "LD_LIBRARY_PATH=" + variables["LD_LIBRARY_PATH"]}
 	}
-	if runtime.Prefix = r.Path; strings.HasPrefix(r.Path, "$") {
-		var unset error
-		runtime.Prefix = os.Expand(r.Path, func(name string) string {
-			value, _ := lookup(name)
-			if value == "" {
-				unset = fmt.Errorf("the path %s needs $%s, which is not set: set it in `setup`, or write the folder", r.Path, name)
-			}
-			return value
-		})
-		if unset != nil {
-			return Runtime{}, unset
-		}
+	var err error
+	if runtime.Prefix, err = expand(r.Path, lookup); err != nil {
+		return Runtime{}, err
 	}
 	tree, err := rocmtree.Find(runtime.Prefix)
 	if err != nil {
@@ -86,6 +80,24 @@ func installed(ctx context.Context, r config.Runtime) (Runtime, error) {
 	return runtime, err
 }
 
+// expand fills in the variables of a path that starts with one. In any other, '$' is part of a name.
+func expand(path string, lookup func(string) (string, bool)) (expanded string, err error) {
+	if !strings.HasPrefix(path, "$") {
+		return path, nil
+	}
+	expanded = os.Expand(path, func(name string) string {
+		value, _ := lookup(name)
+		if value == "" {
+			err = fmt.Errorf("%s needs $%s, which is not set: export it (`setup` may, for a `path`), or write the whole path", path, name)
+		}
+		return value
+	})
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(expanded) // cases run in another folder
+}
+
 // setUp runs lines in a login shell, where clusters define `module`, and returns the environment that they leave.
 func setUp(ctx context.Context, lines []string) (map[string]string, error) {
 	const marker = "\x00hipmatrix\x00" // whatever a profile prints comes before it
@@ -93,7 +105,7 @@ func setUp(ctx context.Context, lines []string) (map[string]string, error) {
 	for _, line := range lines {
 		script.WriteString("{\n" + line + "\n} || exit\n")
 	}
-	command := child.Command(ctx, "bash", "-l", "-c", script.String()+`printf '\0hipmatrix\0'; env -0`)
+	command := child.Command(ctx, "bash", "-l", "-c", script.String()+`printf '\0hipmatrix\0'; /usr/bin/env -0`)
 	var complaint bytes.Buffer
 	command.Stderr = &complaint
 	output, err := command.Output()
@@ -127,7 +139,10 @@ func (f Fetcher) sif(ctx context.Context, r config.Runtime, task *progress.Task)
 	if err != nil {
 		return Runtime{}, err
 	}
-	file := os.ExpandEnv(r.Image)
+	file, err := expand(r.Image, os.LookupEnv)
+	if err != nil {
+		return Runtime{}, err
+	}
 	if !r.IsSIF() {
 		entry := filepath.Join(f.Cache, "sif", fmt.Sprintf("%s-%.6x", r.Release, sha256.Sum256([]byte(r.Image))))
 		file = filepath.Join(entry, "image.sif")
