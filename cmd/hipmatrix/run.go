@@ -24,7 +24,7 @@ they show what the HIP runtime itself decides, and nothing about drivers or sili
 		Example: `  hipmatrix run                                  Debian's four releases, no registry needed
   hipmatrix run --set nightly                    AMD's image of every minor release
   hipmatrix run --rocm 7.2 --case 'async/*' --gpu virtual:gfx1101+vmm-fails
-  hipmatrix run --baseline hipmatrix.baseline    exit with 1 on a change`,
+  hipmatrix run --baseline baseline.toml         exit with 1 on a change`,
 		Args: cobra.NoArgs,
 	}
 	flags, expected := addMeasureFlags(command), addBaselineFlag(command)

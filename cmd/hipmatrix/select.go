@@ -21,13 +21,17 @@ type selectFlags struct {
 // addSelectFlags adds --config, --set, --rocm, --gpu, --case and --variant.
 func addSelectFlags(command *cobra.Command) *selectFlags {
 	s, flags := &selectFlags{}, command.Flags()
-	flags.StringVar(&s.config, "config", "", "the configuration `FILE` (default ./matrix.toml, else the built-in one)")
+	configFlag(command, &s.config)
 	flags.StringSliceVar(&s.sets, "set", nil, "a `NAME`d set of releases and virtual GPUs; repeatable")
 	flags.StringSliceVar(&s.rocm, "rocm", nil, "only this `RELEASE`, X.Y for every patch; repeatable")
 	flags.StringSliceVar(&s.gpus, "gpu", nil, "a GPU's `NAME`, such as gfx90a, virtual:gfx1101+vmm-fails or cuda; repeatable")
 	flags.StringSliceVar(&s.cases, "case", nil, "only cases that match this `GLOB`; repeatable")
 	flags.StringSliceVar(&s.variants, "variant", nil, "only the variant with this `NAME`, or none for the plain cells; repeatable")
 	return s
+}
+
+func configFlag(command *cobra.Command, path *string) {
+	command.Flags().StringVar(path, "config", "", "the configuration `FILE` (default ./matrix.toml, else the built-in one)")
 }
 
 // selection returns what the flags choose to measure.

@@ -36,7 +36,7 @@ func unpack(ctx context.Context, p Params, dir string) ([]string, error) {
 	for i, file := range files {
 		files[i] = filepath.Base(file)
 	}
-	for _, unused := range []string{"var", "dev", "root", "etc/apt", "usr/share/doc", "usr/share/man", "usr/share/locale", LibraryDir + "/gconv"} {
+	for _, unused := range []string{"var", "dev", "root", "etc/apt", "usr/share/man", "usr/share/locale", LibraryDir + "/gconv"} {
 		if err := os.RemoveAll(filepath.Join(dir, unused)); err != nil {
 			return nil, err
 		}

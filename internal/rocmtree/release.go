@@ -1,6 +1,9 @@
 package rocmtree
 
 import (
+	"bufio"
+	"cmp"
+	"compress/gzip"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -36,7 +39,19 @@ func (t Tree) Release() string {
 		return ReleaseIn(filepath.Base(conda[0]))
 	}
 	if filepath.Base(t.Prefix) == "usr" {
-		return ReleaseIn(PackageVersion(filepath.Dir(t.Prefix), "libamdhip64-"))
+		return ReleaseIn(cmp.Or(PackageVersion(filepath.Dir(t.Prefix), "libamdhip64-"), t.changelogVersion()))
+	}
+	return ""
+}
+
+// changelogVersion reads the version of a Debian package that was unpacked but not installed.
+func (t Tree) changelogVersion() string {
+	for _, dir := range entries(filepath.Join(t.Prefix, "share/doc"), "libamdhip64-") {
+		if changelog, err := gzip.NewReader(strings.NewReader(text(dir, "changelog.Debian.gz"))); err == nil {
+			first, _ := bufio.NewReader(changelog).ReadString(')')
+			_, version, _ := strings.Cut(first, "(")
+			return version
+		}
 	}
 	return ""
 }

@@ -25,7 +25,8 @@ type Tree struct {
 
 // Find returns the installation at prefix or, if prefix is empty, in the places where images keep it.
 func Find(prefix string) (Tree, error) {
-	prefixes := []string{prefix, filepath.Join(prefix, "core"), filepath.Join(prefix, "usr"), filepath.Join(prefix, "opt/rocm")}
+	// usr comes first: in a system's root, lib is a link into it, and the headers are there alone.
+	prefixes := []string{filepath.Join(prefix, "opt/rocm"), filepath.Join(prefix, "usr"), prefix, filepath.Join(prefix, "core")}
 	if prefix == "" {
 		prefixes = slices.Concat([]string{os.Getenv("ROCM_PATH"), "/opt/rocm", "/opt/rocm/core"},
 			entries("/opt/rocm", "core-"), entries("/opt", "rocm-"), []string{"/usr/local", "/usr"})

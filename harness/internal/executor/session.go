@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"time"
 
@@ -145,5 +146,5 @@ func (t *Tail) Suffix() string {
 	if len(t.text) == 0 {
 		return ""
 	}
-	return "; it said: " + string(t.text)
+	return "; it said: " + strings.TrimSpace(string(t.text))
 }

@@ -13,7 +13,7 @@ import (
 
 // Driver is the loaded amdgpu module.
 type Driver struct {
-	Kind    string `json:"kind"` // "amdgpu-dkms", "in-tree", "out-of-tree", or empty if none is loaded
+	Kind    string `json:"kind"` // "amdgpu-dkms", "in-tree", "out-of-tree", "unknown", or empty if none is loaded
 	Version string `json:"version,omitempty"`
 	// Release is the number under which AMD ships amdgpu-dkms, such as 6.4.3 or 30.10.0, where the host says.
 	Release string `json:"release,omitempty"`
@@ -22,7 +22,7 @@ type Driver struct {
 
 // String names the driver as a cell does. A driver without a version of its own has its kernel's.
 func (d Driver) String() string {
-	return strings.TrimSpace(cmp.Or(d.Kind, "unknown") + " " + cmp.Or(d.Version, d.Kernel))
+	return strings.TrimSpace(d.Kind + " " + cmp.Or(d.Version, d.Kernel))
 }
 
 // Kernel returns the kernel's release.
@@ -41,8 +41,18 @@ func (s System) Driver() Driver {
 		}
 	case strings.Contains(readText(s.path("sys/module/amdgpu/taint")), "O"):
 		d.Kind = "out-of-tree"
-	case s.exists("sys/module/amdgpu") || s.exists(nodesDir):
+	case s.exists("sys/module/amdgpu"):
 		d.Kind = "in-tree"
+	case s.exists(nodesDir):
+		d.Kind = "unknown"
+	}
+	return d
+}
+
+// WithRelease returns the driver with the release that its owner stated, if any. Only amdgpu-dkms has one.
+func (d Driver) WithRelease(release string) Driver {
+	if release != "" && d.Kind == "amdgpu-dkms" {
+		d.Release = release
 	}
 	return d
 }

@@ -65,11 +65,8 @@ func Run(ctx context.Context, p Params) (Tally, error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	r := &run{
-		Params: p, driver: p.System.Driver(), record: newRecorder(p, abort), gpus: newGPUPool(p), builds: &builds{},
+		Params: p, driver: p.System.Driver().WithRelease(p.Config.DriverRelease), record: newRecorder(p, abort), gpus: newGPUPool(p), builds: &builds{},
 		slots: make(chan struct{}, p.Jobs), sessions: make(chan struct{}, p.Jobs+1),
-	}
-	if p.Config.DriverRelease != "" && r.driver.Kind == "amdgpu-dkms" {
-		r.driver.Release = p.Config.DriverRelease
 	}
 	var working sync.WaitGroup
 	runtimes := make(chan struct{}, r.runtimesAtOnce())

@@ -12,6 +12,14 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
 )
 
+const (
+	// scratchDir is not /tmp, because a tmpfs takes the mode of the image's folder, which may shut us out.
+	scratchDir     = "/hipmatrix-scratch"
+	scratchOptions = "rw,exec,nosuid,nodev,mode=1777,size=1g"
+	// keepGroups has crun leave a rootless container in the host's groups, which have no number inside it.
+	keepGroups = "run.oci.keep_original_groups"
+)
+
 // user is nobody, except under a rootless engine. There, uid 0 is the
 // unprivileged user who runs it, the only one that the GPU's permissions know.
 func (e *Executor) user() string {
@@ -21,14 +29,27 @@ func (e *Executor) user() string {
 	return "65534:65534"
 }
 
+// GroupAdvice says what a rootless engine needs before its containers can open a
+// GPU that the user reaches through a group. It returns "" if nothing is needed.
+func (e *Engine) GroupAdvice() string {
+	switch {
+	case !e.Rootless:
+		return ""
+	case e.Name == "podman":
+		return `install crun, put annotations = ["` + keepGroups + `=1"] under [containers] in ~/.config/containers/containers.conf, and restart podman.socket`
+	}
+	return "sudo setfacl -m u:$USER:rw /dev/kfd /dev/dri/renderD*"
+}
+
 // confinement gives a container nothing but a scratch folder and its own GPU.
 func (e *Executor) confinement(cell executor.Cell) (container.HostConfig, error) {
 	c := container.HostConfig{
+		AutoRemove:     true, // even if neither we nor the janitor can reach the engine
 		NetworkMode:    "none",
 		ReadonlyRootfs: true,
 		CapDrop:        []string{"ALL"},
 		SecurityOpt:    []string{"no-new-privileges"},
-		Tmpfs:          map[string]string{"/tmp": "rw,exec,nosuid,nodev,mode=1777,size=1g"},
+		Tmpfs:          map[string]string{scratchDir: scratchOptions, "/tmp": scratchOptions},
 		LogConfig:      container.LogConfig{Type: "none"},
 	}
 	// The supervisor enforces the limits per case, and can name the culprit. These only back it up.
@@ -68,7 +89,7 @@ func (e *Executor) passThrough(c *container.HostConfig, gpu host.GPU) error {
 	if e.Engine.Name == "podman" {
 		c.SecurityOpt = append(c.SecurityOpt, "label=disable") // SELinux would refuse to map the GPU's memory
 		if e.Engine.Rootless {
-			c.Annotations = map[string]string{"run.oci.keep_original_groups": "1"} // the host's groups have no number inside
+			c.Annotations = map[string]string{keepGroups: "1"}
 		}
 	}
 	return nil

@@ -4,9 +4,12 @@ package container
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,7 +40,7 @@ func Connect(ctx context.Context) (*Engine, error) {
 		if strings.HasPrefix(host, "ssh://") {
 			return nil, fmt.Errorf("DOCKER_HOST=%s is not supported: run hipmatrix on that machine", host)
 		}
-		return connect(ctx, host)
+		return ConnectTo(ctx, host)
 	}
 	sockets := []string{"/var/run/docker.sock", "/run/podman/podman.sock"}
 	if dir := os.Getenv("XDG_RUNTIME_DIR"); dir != "" {
@@ -48,7 +51,7 @@ func Connect(ctx context.Context) (*Engine, error) {
 		if _, err := os.Stat(socket); err != nil {
 			continue
 		}
-		engine, err := connect(ctx, "unix://"+socket)
+		engine, err := ConnectTo(ctx, "unix://"+socket)
 		if err == nil {
 			return engine, nil
 		}
@@ -62,7 +65,8 @@ func Connect(ctx context.Context) (*Engine, error) {
 	return nil, first
 }
 
-func connect(ctx context.Context, host string) (*Engine, error) {
+// ConnectTo is Connect for one address.
+func ConnectTo(ctx context.Context, host string) (*Engine, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	api, err := client.New(client.FromEnv, client.WithHost(host))
@@ -85,12 +89,28 @@ func connect(ctx context.Context, host string) (*Engine, error) {
 		Host: host, Name: "docker", Version: version.Version, DataDir: about.Info.DockerRootDir,
 		Rootless: slices.Contains(about.Info.SecurityOptions, "name=rootless"), client: api,
 	}
+	if slices.ContainsFunc(version.Components, func(c system.ComponentVersion) bool { return strings.HasPrefix(c.Name, "Podman") }) {
+		engine.Name, engine.Rootless = "podman", engine.Rootless || saysRootless(ctx, api)
+	}
 	// Without cgroups of its own, a rootless engine refuses limits. The supervisor keeps its own.
 	engine.limitsMemory, engine.limitsPids = about.Info.MemoryLimit && !engine.Rootless, about.Info.PidsLimit && !engine.Rootless
-	if slices.ContainsFunc(version.Components, func(c system.ComponentVersion) bool { return strings.HasPrefix(c.Name, "Podman") }) {
-		engine.Name = "podman"
-	}
 	return engine, nil
+}
+
+// saysRootless reads the field that Podman 4 adds to Docker's answer, and that Docker's client drops.
+func saysRootless(ctx context.Context, api *client.Client) bool {
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return api.Dialer()(ctx) }
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+client.DummyHost+"/info", nil)
+	if err != nil {
+		return false
+	}
+	response, err := (&http.Transport{DialContext: dial, DisableKeepAlives: true}).RoundTrip(request)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	var info struct{ Rootless bool }
+	return json.NewDecoder(response.Body).Decode(&info) == nil && info.Rootless
 }
 
 // ErrSilent is the error for an engine that does not answer.

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/api/types/network"
@@ -128,6 +129,7 @@ func (e *Executor) create(ctx context.Context, cell executor.Cell) (created test
 			Image:      cell.Runtime.Image,
 			Entrypoint: []string{path.Join(kitDir, probeName)},
 			Cmd:        []string{"supervise"},
+			Env:        map[string]string{"TMPDIR": scratchDir},
 			Labels:     map[string]string{ownerLabel: e.owner, bootLabel: bootOf(e.System)},
 			ConfigModifier: func(c *container.Config) {
 				// The supervisor's input ends with our connection, so it goes when we do.
@@ -172,8 +174,8 @@ func (e *Executor) launch(ctx context.Context, created testcontainers.Container,
 			return e.Engine.blame(fmt.Errorf("the container ended early, or the engine was restarted%s; `hipmatrix run --resume` does the rest", complaint.Suffix()))
 		},
 		Stop: func() {
-			stream.Close()
 			replies.Close()
+			stream.Close()
 			e.Engine.remove(id)
 		},
 	}, nil
@@ -183,5 +185,11 @@ func (e *Executor) launch(ctx context.Context, created testcontainers.Container,
 func (e *Engine) remove(id string) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	_, _ = e.client.ContainerRemove(ctx, id, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
+	for ctx.Err() == nil {
+		// A conflict means that the engine is removing it by itself, and is not done yet.
+		if _, err := e.client.ContainerRemove(ctx, id, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true}); !errdefs.IsConflict(err) {
+			return
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
 }

@@ -31,6 +31,8 @@ func packTree(w io.Writer, root string) error {
 		}
 		path := filepath.Join(root, name)
 		switch {
+		case name == "tmp":
+			return writer.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "tmp/", Mode: 0o1777})
 		case entry.IsDir():
 			return writer.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: name + "/", Mode: 0o755})
 		case entry.Type() == fs.ModeSymlink:

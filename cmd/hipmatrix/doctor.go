@@ -1,0 +1,69 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hipmatrix/hipmatrix/harness"
+)
+
+func init() { commands = append(commands, doctorCommand) }
+
+func doctorCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "doctor",
+		GroupID: groupMeasure,
+		Short:   "List this machine's GPUs, driver, engine, permissions and disk, with a fix for each problem",
+		Example: `  hipmatrix doctor
+  hipmatrix doctor --sysroot capture --format json     the GPUs in a copy of another machine's /sys`,
+		Args: cobra.NoArgs,
+	}
+	sysroot := command.Flags().String("sysroot", "", "read sys/ below this `DIR` instead of /sys")
+	var config string
+	configFlag(command, &config)
+	format := formatFlag(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		diagnosis, err := harness.Diagnose(command.Context(), config, *sysroot)
+		if err != nil {
+			return err
+		}
+		if *format == "json" {
+			return jsonTo(command.OutOrStdout()).Encode(diagnosis)
+		}
+		return printDiagnosis(command.OutOrStdout(), diagnosis)
+	}
+	return command
+}
+
+func printDiagnosis(out io.Writer, diagnosis *harness.Diagnosis) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	if len(diagnosis.GPUs) == 0 {
+		fmt.Fprintln(table, "No AMD GPU.")
+	}
+	for _, gpu := range diagnosis.GPUs {
+		fmt.Fprintf(table, "%s\t%s\tPCI %s, id %s", cmp.Or(gpu.Name, "unknown arch"), gpu.RenderNode, gpu.PCI, gpu.DeviceID)
+		if gpu.Memory > 0 {
+			fmt.Fprintf(table, ", %.0f GiB", float64(gpu.Memory)/(1<<30))
+		}
+		if gpu.APU {
+			fmt.Fprint(table, ", APU")
+		}
+		if gpu.Partition {
+			fmt.Fprint(table, ", partition")
+		}
+		fmt.Fprintln(table)
+	}
+	fmt.Fprintln(table)
+	for _, check := range diagnosis.Checks {
+		if check.OK {
+			fmt.Fprintf(table, "ok\t%s\t%s\n", check.Name, check.Detail)
+		} else {
+			fmt.Fprintf(table, "PROBLEM\t%s\t%s\n\t\tfix: %s\n", check.Name, check.Detail, check.Fix)
+		}
+	}
+	return table.Flush()
+}

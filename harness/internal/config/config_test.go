@@ -1,0 +1,144 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func load(t *testing.T, text string) (*Config, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), FileName)
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return Load(path)
+}
+
+func TestEveryMinorReleaseIsInTheNightlySet(t *testing.T) {
+	c, err := Load("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var series []string
+	for _, r := range c.Runtimes {
+		if r.Sets[0] == "nightly" && r.Build == "amd" && r.Download > 0 {
+			series = append(series, r.Release[:strings.LastIndex(r.Release, ".")])
+		}
+	}
+	if got, want := strings.Join(series, " "), "5.2 5.3 5.4 5.5 5.6 5.7 6.0 6.1 6.2 6.3 6.4 7.0 7.1 7.2 7.14 10.0 10.1"; got != want {
+		t.Errorf("the nightly set has %s, want %s", got, want)
+	}
+}
+
+// The file is frozen: every later release must read it whole.
+func TestFormat1(t *testing.T) {
+	c, err := Load("testdata/format-1.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := []string{
+		c.Mirror, c.DriverRelease, c.CUDALibrary, c.Limits.Virtual.Call.String(), c.Limits.Physical.Case.String(),
+		c.Runtimes[0].Source(), c.Runtimes[1].Source(), c.Runtimes[1].Setup[0], c.Runtimes[2].Name(), c.SetGPUs["cluster"][0], c.CDI["renderD128"],
+		c.Virtual["virtual:gfx942"].Env()[2], c.Variants[0].Env[0], c.Hosts[0].Runner[1], c.Programs[0].ID, c.Programs[0].Judge.Expect[0], c.Slurm.GRES,
+	}
+	want := []string{
+		"file:///srv/debian", "6.4.0", "/opt/cuda/libcudart.so", "8s", "10m0s",
+		"debian trixie", "path $ROCM_PATH", "module load rocm/6.2", "7.2.4 (amd)", "virtual:gfx942", "amd.com/gpu=0",
+		"HIPMATRIX_VGPU_MEMORY_MIB=16384", "HSA_XNACK=1", "gfx90a", "own/returns", "ok", "gpu:mi250:1",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestInputAsPeopleTypeIt(t *testing.T) {
+	const clean = "format = 1\n[set.quick]\ngpus = [\"virtual:gfx90a\"]\n[[rocm]]\nrelease = \"7.2.0\"\ndebian = \"sid + experimental\"\n"
+	wide := []byte{0xff, 0xfe}
+	for _, unit := range utf16.Encode([]rune(clean)) {
+		wide = append(wide, byte(unit), byte(unit>>8))
+	}
+	variants := []string{"\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", " \t\n  "), string(wide)}
+	for from, spellings := range map[string][]string{
+		`"7.2.0"`:              {`7.2`, `7.2 # a number`, `"7.2"`, `"v7.2"`, `'rocm-7.2.0'`, `" ROCm 7.2.0 "`},
+		`["virtual:gfx90a"]`:   {`"virtual:gfx90a"`, `["Virtual:GFX90A"]`, `[" virtual:gfx90a:xnack- ",]`, "[\n'virtual:gfx90a:sramecc+:xnack-'\n]"},
+		`"sid + experimental"`: {`["sid", "experimental"]`, `"Sid+experimental"`, `"experimental"`},
+		"release":              {`"release"`},
+	} {
+		for _, spelling := range spellings {
+			variants = append(variants, strings.Replace(clean, from, spelling, 1))
+		}
+	}
+	want, err := load(t, clean)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range variants {
+		got, err := load(t, text)
+		if err != nil {
+			t.Errorf("%q: %v", text, err)
+			continue
+		}
+		got.Path = want.Path
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%q (-clean +got):\n%s", text, diff)
+		}
+	}
+}
+
+func TestErrorsNameTheLineAndTheCause(t *testing.T) {
+	const rocm = "format = 1\n[[rocm]]\nrelease = '5.7.1'\ndebian = 'trixie'\n[[rocm]]\n"
+	const more = "\n[[rocm]]\nrelease = '9.9'\npath = 'x'\n" // the decoder alone would blame this one
+	for text, want := range map[string]string{
+		"":                                        ":1: the file does not say its version",
+		"\nformat = 2\nnew = 1":                   ":2: the file has format 2",
+		"format = 1\nmirorr = 'x'":                `:2: unknown key "mirorr" (did you mean "mirror"?)`,
+		"format = 1\n\n[limts]":                   `:3: unknown key "limts" (did you mean "limits"?)`,
+		"format = 1\n[limits]\ncall = 'soon'":     `:3: call: "soon" is not a length of time`,
+		"format = 1\n[limits]\nmemory = 4":        `:3: memory: "4" is not a size`,
+		"format = 1\nlimits = 3":                  `:2: limits must be a table`,
+		"format = 1\n[rocm]\nrelease = '7.2'":     ":2: rocm must be an array of tables",
+		"format = 1\n[set.nigtly]\ngpus = []":     `:2: no release is in the set "nigtly" (did you mean "nightly"?)`,
+		"format = 1\n[set.quick]\ngpus = ['90a']": `:3: gpus: "90a" is not a GPU`,
+		"format = 1\nmirror = \nx = 1":            ":2: expected value",
+		"format = 1\n[[variant]]\nname = 'v'\nenv = { ROCR_VISIBLE_DEVICES = 1 }": ":4: ROCR_VISIBLE_DEVICES is set by hipmatrix",
+		"format = 1\n[[case]]\nid = 'a/b'\nfile = 'absent.c'":                     ":4: file: open ",
+		"format = 1\nx = " + strings.Repeat("[", 100_000):                         ":2: nested more than 16 deep",
+		"format = 1\n" + strings.Repeat("a.", 100_000) + "a = 1":                  ":2: nested more than 16 deep",
+		strings.Repeat("#", 2<<20):                                                " is larger than 1 MiB",
+		rocm + "release = 7.10\npath = 'x'" + more:                                ":6: release = 7.10 is ambiguous",
+		rocm + "release = 7.2.4\npath = 'x'" + more:                               `:6: write the release in quotes: "7.2.4"`,
+		rocm + "release = 'seven'\npath = 'x'" + more:                             `:6: release: "seven" is not a ROCm release`,
+		rocm + "relase = '7.2'\npath = 'x'" + more:                                `:6: unknown key "relase" (did you mean "release"?)`,
+		rocm + "release = '7.2'\npath = 7" + more:                                 ":7: path must be a string",
+		rocm + "release = '7.2'\nimage = 'Not An Image'" + more:                   ":7: image: invalid reference",
+		rocm + "release = '7.2'\ndebian = 'sid; true'" + more:                     ":7: debian must name a suite",
+		rocm + "release = '7.2'" + more:                                           ":5: a [[rocm]] needs exactly one of",
+		rocm + "release = '5.7.1'\ndebian = 'forky'" + more:                       `:6: 5.7.1 with the build "debian" is also on line 2`,
+	} {
+		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), FileName+want) {
+			t.Errorf("%.100q:\n got %v\nwant %s", text, err, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	frozen, err := os.ReadFile("testdata/format-1.toml")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(string(frozen))
+	f.Add("format = 1\nrocm = [{release = 7.10, path = 'x'}]")
+	placed := regexp.MustCompile(`^m(:\d+)?: `)
+	f.Fuzz(func(t *testing.T, text string) {
+		text = strings.ReplaceAll(text, "file", "#") // or it would read whatever file the fuzzer names
+		if _, err := parse("m", text, Config{}); err != nil && !placed.MatchString(err.Error()) {
+			t.Errorf("an error without its place: %v", err)
+		}
+	})
+}
