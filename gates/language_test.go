@@ -14,6 +14,8 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/gates"
 	"github.com/hipmatrix/hipmatrix/gates/internal/fixture"
+	"github.com/hipmatrix/hipmatrix/internal/cache"
+	"github.com/hipmatrix/hipmatrix/internal/debianroot"
 	"github.com/hipmatrix/hipmatrix/internal/testrig"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -106,7 +108,7 @@ var interpreters = map[gates.Language]interpreter{
 		version: func(v gates.HIPVersion) string { return fmt.Sprintf("loaded = %d\n", v) },
 	},
 	gates.Julia: {
-		file: "gate.jl", command: "julia --compile=min gate.jl", print: "println(Int(hipmatrix_t_%d()))\n",
+		file: "gate.jl", command: "--startup-file=no --compile=min -O0 gate.jl", print: "println(Int(hipmatrix_t_%d()))\n",
 		head:    "module HIP\nconst loaded = Ref(v\"0\")\nruntime_version() = loaded[]\nend\n",
 		version: func(v gates.HIPVersion) string { return "HIP.loaded[] = v\"" + v.Dotted() + "\"\n" },
 	},
@@ -122,10 +124,12 @@ func TestRealToolsAgreeWithTheGate(t *testing.T) {
 	for _, lang := range gates.Languages() {
 		t.Run(string(lang), func(t *testing.T) {
 			t.Parallel()
-			if _, err := exec.LookPath("julia"); lang == gates.Julia && err != nil {
-				t.Skip("Debian 12 has no Julia; the audit's tests read its conditions back")
-			}
 			in := interpreters[lang]
+			if lang == gates.Julia {
+				in.command = julia(t) + " " + in.command
+			} else {
+				testrig.Need(t, strings.Fields(in.command)[0])
+			}
 			var code, prints, program strings.Builder
 			for i, trial := range all {
 				code.WriteString(trial.Code(lang))
@@ -135,7 +139,6 @@ func TestRealToolsAgreeWithTheGate(t *testing.T) {
 			for _, version := range versions {
 				program.WriteString(in.version(version) + map[bool]string{true: code.String()}[in.repeat] + prints.String())
 			}
-			testrig.Need(t, strings.Fields(in.command)[0])
 			answers := strings.Fields(run(t, in.file, program.String()+in.tail, "sh", "-c", in.command))
 			if len(answers) != len(versions)*len(all) {
 				t.Fatalf("%d answers, want %d", len(answers), len(versions)*len(all))
@@ -149,6 +152,22 @@ func TestRealToolsAgreeWithTheGate(t *testing.T) {
 			}
 		})
 	}
+}
+
+// julia returns the shell command that starts Julia: the host's, or else Debian 11's, the last that Debian packaged.
+func julia(t *testing.T) string {
+	if _, err := exec.LookPath("julia"); err == nil {
+		return "julia"
+	}
+	testrig.Need(t, "mmdebstrap")
+	root := filepath.Join(testrig.Cache(t), "test", "julia-bullseye")
+	if err := cache.Fill(t.Context(), root, func(scratch string) error {
+		return debianroot.Extract(t.Context(), debianroot.Params{Suites: []string{"bullseye"}}, []string{"julia"}, scratch)
+	}); err != nil {
+		t.Fatal(err)
+	}
+	// The host's libraries come first, since its C library goes with its loader.
+	return fmt.Sprintf("LD_LIBRARY_PATH='/%[2]s:%[1]s/%[2]s' '%[1]s/usr/bin/julia'", root, debianroot.LibraryDir)
 }
 
 // exact reports whether the language can express every bound of the gate.

@@ -219,15 +219,19 @@ func TestOldest(t *testing.T) {
 		"defined(MAJOR) && MAJOR >= 6":                     "dead: defined(MAJOR)",
 		"MAJOR == 5 || (MAJOR == 6 && MINOR == 2)":         "dead: (MAJOR == 6 && MINOR == 2)",
 		"!(defined(A) && (MAJOR == 5 || VER >= 70000000))": "dead: !(defined(A) && VER >= 70000000)",
-		"ROCM_VERSION >= 60200":                            "dead: 1",
-		"ROCM_VERSION >= 60201":                            "",
-		"VER >= 60241134":                                  "",
-		"MAJOR < 6\n#error too old":                        "",
-		"MAJOR >= 6\nint a;\n#else\n#error too old":        "",
-		"MAJOR < 6\n#ifdef A\n#error not with A\n#endif":   "dead: 0",
+		"ROCM_VERSION >= 60200":                            "dead: defined(ROCM_VERSION)",
+		"defined(USE_HIP) && MAJOR >= 6":                   "dead: defined(USE_HIP)",
+		"CUDA || VER >= 50000000 && VER < 70000000":        "dead: CUDA || (defined(HIP_VERSION) && VER < 70000000)",
+		"MAJOR != 5":                                     "dead: 1",
+		"ROCM_VERSION >= 60201":                          "",
+		"VER >= 60241134":                                "",
+		"MAJOR < 6\n#error too old":                      "",
+		"MAJOR >= 6\nint a;\n#else\n#error too old":      "",
+		"MAJOR < 6\n#ifdef A\n#error not with A\n#endif": "dead: !(defined(MAJOR))",
 	})
 	expect(t, "a.cmake", "if(hip_VERSION VERSION_LESS 6.2)\n message(FATAL_ERROR old)", p)
-	expect(t, "a.cmake", "if(A AND hip_VERSION VERSION_GREATER 6.1)\n message(new)", p, "dead: A")
+	expect(t, "a.cmake", "if(A AND hip_VERSION VERSION_GREATER 6.1)\n message(new)", p, "dead: A AND DEFINED hip_VERSION")
+	expect(t, "a.pyx", "IF CUPY_HIP_VERSION >= 310:", p, "dead: CUPY_HIP_VERSION > 0")
 	expect(t, "a.py", "assert "+torchTuple+" >= (6, 2)", p)
 	expect(t, "a.py", "if (6, 0) <= "+torchTuple+" < (7, 0):", p, "dead: "+torchTuple+" < (7, 0)")
 	expect(t, "a.jl", `HIP.runtime_version() ≥ v"6" || error("old")`, p)

@@ -205,11 +205,38 @@ func (a *auditor) checkLogic(site *source.Site, c *Condition) {
 		}
 		if supported := newLogic(variable, a.supported[0].least, site.Root); supported != nil {
 			if dead := supported.simplify(site.Root, supported.all, spare); len(dead) > 0 {
-				message := fmt.Sprintf("from ROCm %s on, %s", a.supported[0].ROCm, supported.describe(site.Root, dead))
-				c.Findings = append(c.Findings, Finding{Dead, message, site.Root.Rewrite(supported.settled)})
+				c.Findings = append(c.Findings, supported.dead(site, dead, a.supported[0].ROCm))
 			}
 		}
 	}
+}
+
+// dead words the finding for clauses that only unsupported releases need. Without
+// HIP a version counts as 0, so in code that CUDA builds share, a comparison
+// may double as the test for HIP. The replacement then keeps that test.
+func (l *logic) dead(site *source.Site, clauses []*condition.Node, oldest string) Finding {
+	finding := Finding{Dead, fmt.Sprintf("from ROCm %s on, %s", oldest, l.describe(site.Root, clauses)), site.Root.Rewrite(l.settled)}
+	testsForHIP := func(n *condition.Node) bool {
+		return strings.Contains(n.Text, "HIP") || strings.Contains(n.Text, "ROCM")
+	}
+	if site.Root.Has(condition.Present, condition.Absent) || slices.ContainsFunc(site.Root.Leaves(condition.Other), testsForHIP) {
+		return finding
+	}
+	edits := maps.Clone(l.settled)
+	for _, clause := range clauses {
+		value := l.settled[clause].Value
+		if test := clause.Leaves(condition.Compare)[0].Presence(site.Then != nil); test != "" && clause.Holds(condition.World{}) != value {
+			if !value {
+				test = clause.Negated(test)
+			}
+			edits[clause] = condition.Edit{Text: clause.Substitute(test)}
+		}
+	}
+	if careful := site.Root.Rewrite(edits); careful != finding.Replacement {
+		finding.Message += fmt.Sprintf("; if this code is never built without HIP, `%s` will do", finding.Replacement)
+		finding.Replacement = careful
+	}
+	return finding
 }
 
 // enclosing returns a branch and the understood ones around it, innermost first.

@@ -85,6 +85,22 @@ func (n *Node) Spell(subject, operator string, constant ...int64) string {
 	return subject + " " + operator + " " + value
 }
 
+// Presence writes the test that the variable of the comparison n has a value at all.
+// It is empty if the comparison cannot be evaluated without one.
+func (n *Node) Presence(inDirective bool) string {
+	switch c := n.Comparison; {
+	case c.Variable.Family == "CUPY_HIP_VERSION" || c.Variable.Encoding == Boost: // 0 without HIP
+		return c.Variable.Family + " > 0"
+	case n.dialect == lex.CMake:
+		return "DEFINED " + c.Variable.Family
+	case inDirective && c.Subject != "":
+		return "defined(" + c.Subject + ")"
+	case inDirective && c.Variable.Family == "HIP_VERSION":
+		return "defined(HIP_VERSION)"
+	}
+	return ""
+}
+
 // compare fills in node as one comparison.
 func (s Scope) compare(node *Node, left []lex.Token, operator string, right []lex.Token) error {
 	c := &Comparison{Operator: operators[operator]}
