@@ -112,12 +112,12 @@ func largePlacement(t *hip.T) {
 		left, total := t.MemGetInfo()
 		t.If(before.AtLeast(total.Over(100).Times(97)), func() {
 			const parts = 128 // each stays below 4 GiB
-			part := t.Let("part", left.Minus(-size/2).Over(parts))
+			part := t.Let("part", left.Plus(size/2).Over(parts))
 			t.Repeat(parts, func() {
 				t.Try().Malloc(part)
 				t.BreakIf(t.Status().IsNot(hip.Success))
 			})
-			t.Check("the status of allocating half of it again", t.Status().Is(hip.ErrorOutOfMemory))
+			t.Check("the status of asking for more than is left", t.Status().Is(hip.ErrorOutOfMemory))
 		})
 	})
 }

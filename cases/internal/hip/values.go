@@ -87,6 +87,11 @@ func (v Value) Minus(other Operand) Value {
 	}}
 }
 
+// Plus is the sum.
+func (v Value) Plus(n Int) Value {
+	return Value{text: "(" + v.text + " + " + n.code() + ")", eval: func(m *machine) int64 { return v.eval(m) + int64(n) }}
+}
+
 // Times is the product.
 func (v Value) Times(n int64) Value {
 	return Value{text: fmt.Sprintf("%s * %d", v.text, n), eval: func(m *machine) int64 { return v.eval(m) * n }}
