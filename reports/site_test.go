@@ -46,7 +46,9 @@ func readSite(t testing.TB, dir string) map[string]string {
 }
 
 func forEachSite(t *testing.T, check func(t *testing.T, files map[string]string)) {
-	for name, m := range map[string]*results.Matrix{"sample": sample(), "hostile": hostile(), "empty": {}, "one case": only(sample(), "stream/destroy")} {
+	for name, m := range map[string]*results.Matrix{
+		"sample": sample(), "hostile": hostile(), "one case": only(sample(), "stream/destroy"), "empty": {}, "only cells": {Cells: sample().Cells},
+	} {
 		t.Run(name, func(t *testing.T) { check(t, readSite(t, writeSite(t, m))) })
 	}
 }

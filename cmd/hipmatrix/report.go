@@ -75,7 +75,11 @@ func siteOf(store results.Store, selected *selectFlags) (reports.SiteParams, err
 	for _, cell := range chosen.Cells {
 		cells[cell.Cell], gpus = true, append(gpus, cell.GPU)
 	}
-	shown := all.Filter(
+	beside, err := withReference(all)
+	if err != nil {
+		return reports.SiteParams{}, err
+	}
+	shown := beside.Filter(
 		func(id string) bool { _, found := chosen.Case(id); return found },
 		func(cell results.Cell) bool { return cells[cell] || cell.Runtime == results.CUDA })
 	evidence := all.Filter(

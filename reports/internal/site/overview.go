@@ -217,7 +217,7 @@ type overviewCase struct {
 }
 
 func (s *site) writeOverviewData() error {
-	data := overviewData{Releases: s.Releases, Roomy: roomyReleases, Outcomes: results.Outcomes()}
+	data := overviewData{Releases: s.Releases, Roomy: roomyReleases, Outcomes: results.Outcomes(), Cases: []overviewCase{}}
 	for _, r := range s.Rows {
 		data.Rows = append(data.Rows, overviewRow{view.Line(r.Key.Arch), view.Line(r.Key.Driver), r.Kind, r.Anchor})
 	}
