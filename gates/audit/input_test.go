@@ -136,7 +136,8 @@ func TestAgainstThePreprocessor(t *testing.T) {
 	}
 }
 
-func FuzzConditions(f *testing.F) {
+// FuzzAudit takes odd text through every check.
+func FuzzAudit(f *testing.F) {
 	names := []string{"a.c", "a.cmake", "a.py", "a.jl"}
 	for i, seed := range []string{
 		"// hipmatrix: async/null\n#if defined(A) && (HIP_VERSION_MAJOR * 100 + 1 >= 602 || HIP_VERSION == BOOST_VERSION_NUMBER(5, 7, 1))\nhipFreeAsync(R\"(\n)\");\n#elif PETSC_PKG_HIP_VERSION_GE(5,2,0)\n#error\n#endif",

@@ -3,6 +3,7 @@ package condition
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hipmatrix/hipmatrix/gates/internal/lex"
@@ -29,6 +30,7 @@ const (
 	Dotted // compared part by part, missing parts being 0
 	Tuple  // compared part by part, the shorter being less
 	Text   // compared character by character
+	Opaque // made from the version in a way that is not understood
 )
 
 // Variable is something that holds a version, or a part of one.
@@ -90,7 +92,8 @@ func (s Scope) Mentions(token lex.Token) bool {
 	if _, constant := s.Constants[s.bare(token)]; constant {
 		return false
 	}
-	switch _, alias := s.Aliases[token.Text]; {
+	head, _, _ := strings.Cut(token.Text, ".")
+	switch _, alias := s.Aliases[head]; {
 	case s.Dialect == lex.CMake:
 		return (token.Kind == lex.Name || strings.Contains(token.Text, "${")) && cmakeMention.MatchString(token.Text) && !limitName.MatchString(s.bare(token))
 	case token.Kind != lex.Name:
@@ -126,7 +129,7 @@ func IsBuiltin(name string) bool {
 // named looks up a variable that is one name.
 func (s Scope) named(name string) (Variable, bool) {
 	if variable, alias := s.Aliases[name]; alias {
-		return variable, true
+		return variable, variable.Encoding != Opaque
 	}
 	if s.Dialect == lex.Python && name != "CUPY_HIP_VERSION" {
 		return Variable{}, false // Python has no headers: the project chose this one's form
@@ -148,10 +151,11 @@ const (
 )
 
 var (
-	pythonTuple   = regexp.MustCompile(`^(?:tuple|list)\((?:map\(int,` + torchParts + firstParts + `\)|\[?int\(\w+\)for\w+in` + torchParts + firstParts + `\]?)\)` + firstParts + `$`)
+	pythonTuple   = regexp.MustCompile(`^(?:tuple|list)?\((?:map\(int,` + torchParts + firstParts + `\)|\[?int\(\w+\)for\w+in` + torchParts + firstParts + `\]?)\)` + firstParts + `$`)
 	pythonPart    = regexp.MustCompile(`^int\(` + torchParts + `\[([01])\]\)$`)
 	pythonVersion = regexp.MustCompile(`^(?:[\w.]*(?:parse|Version|parse_version))\((.*)\)$`)
 	pythonText    = regexp.MustCompile(`^` + torchText + `$`)
+	pythonPair    = regexp.MustCompile(`^(\w+),(\w+)$`)
 	pythonSlice   = regexp.MustCompile(`^(\w+)\[(0?:)?([0-3])\]$`)
 	juliaVersion  = regexp.MustCompile(`^(?:\w+\.)*HIP\.runtime_version\(\)(?:\.(major|minor|patch))?$`)
 )
@@ -184,7 +188,10 @@ func (s Scope) Variable(tokens []lex.Token) (Variable, bool) {
 		return variable, known
 	}
 	if s.Dialect == lex.Python {
-		return s.pythonVariable(text)
+		return s.pythonVariable(squeeze(s.expand(tokens)))
+	}
+	if name, field, found := strings.Cut(text, "."); found && s.Aliases[name].Encoding == Dotted {
+		text = "HIP.runtime_version()." + field
 	}
 	match := juliaVersion.FindStringSubmatch(text)
 	if match == nil {
@@ -192,6 +199,17 @@ func (s Scope) Variable(tokens []lex.Token) (Variable, bool) {
 	}
 	encodings := map[string]Encoding{"": Dotted, "major": Major, "minor": Minor, "patch": Third}
 	return Variable{Family: "runtime", Encoding: encodings[match[1]], Parts: 3}, true
+}
+
+// expand writes torch.version.hip for the variables that hold its text.
+func (s Scope) expand(tokens []lex.Token) []lex.Token {
+	expanded := slices.Clone(tokens)
+	for i, token := range tokens {
+		if head, _, _ := strings.Cut(token.Text, "."); s.Aliases[head].Encoding == Text {
+			expanded[i].Text = "torch.version.hip" + token.Text[len(head):]
+		}
+	}
+	return expanded
 }
 
 func cmakeVariable(name string) (Variable, bool) {
@@ -211,29 +229,39 @@ func cmakeVariable(name string) (Variable, bool) {
 }
 
 func (s Scope) pythonVariable(text string) (Variable, bool) {
-	variable := Variable{Family: "torch", Parts: 3}
-	isText := func(text string) bool { return pythonText.MatchString(text) || s.Aliases[text].Encoding == Text }
-	if match := pythonTuple.FindStringSubmatch(text); match != nil {
-		variable.Encoding = Tuple
-		for _, digit := range match[1] + match[2] + match[3] {
-			variable.Parts = min(variable.Parts, int(digit-'0'))
+	variable := Variable{Family: "torch", Encoding: Text, Parts: 3}
+	for _, form := range []string{text, "(" + text + ")"} { // a bare map or generator is for unpacking
+		if match := pythonTuple.FindStringSubmatch(form); match != nil {
+			for _, digit := range match[1] + match[2] + match[3] {
+				variable.Parts = min(variable.Parts, int(digit-'0'))
+			}
+			variable.Encoding = Tuple
+			return variable, true
 		}
-	} else if match := pythonPart.FindStringSubmatch(text); match != nil {
-		variable.Encoding = Major + Encoding(match[1][0]-'0')
-	} else if match := pythonVersion.FindStringSubmatch(text); match != nil && isText(match[1]) {
-		variable.Encoding = Dotted
-	} else if match := pythonSlice.FindStringSubmatch(text); match != nil && s.Aliases[match[1]].Encoding == Tuple {
-		variable = s.Aliases[match[1]]
-		index := int(match[3][0] - '0')
-		if match[2] != "" {
-			variable.Parts = min(variable.Parts, index)
-		} else {
-			variable.Encoding = Major + Encoding(index)
-			return variable, index < variable.Parts
-		}
-	} else {
-		variable.Encoding = Text
-		return variable, isText(text)
 	}
-	return variable, true
+	if match := pythonPart.FindStringSubmatch(text); match != nil {
+		return variable.Part(int(match[1][0] - '0'))
+	}
+	if match := pythonPair.FindStringSubmatch(text); match != nil {
+		variable.Encoding, variable.Parts = Tuple, 2
+		return variable, s.Aliases[match[1]].Encoding == Major && s.Aliases[match[2]].Encoding == Minor
+	}
+	if match := pythonSlice.FindStringSubmatch(text); match != nil && s.Aliases[match[1]].Encoding == Tuple {
+		tuple, index := s.Aliases[match[1]], int(match[3][0]-'0')
+		if match[2] == "" {
+			return tuple.Part(index)
+		}
+		tuple.Parts = min(tuple.Parts, index)
+		return tuple, true
+	}
+	if match := pythonVersion.FindStringSubmatch(text); match != nil {
+		text, variable.Encoding = match[1], Dotted
+	}
+	return variable, pythonText.MatchString(text)
+}
+
+// Part returns the variable for one part of a tuple, if the tuple has it.
+func (v Variable) Part(index int) (Variable, bool) {
+	v.Encoding = Major + Encoding(index)
+	return v, index < v.Parts
 }

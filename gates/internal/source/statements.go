@@ -67,15 +67,39 @@ func (f *finder) track(code []lex.Token, i int) bool {
 		return true
 	case i+2 < len(code) && (code[i+1].Text == "=" || code[i+1].Text == ":="):
 		const longest = 64 // tokens; no form of a version has more
-		value := code[i+2 : edge(code[:min(len(code), i+longest)], i+2, +1, boundaries)]
-		if variable, holdsVersion := f.scope.Variable(value); holdsVersion {
-			f.scope.Aliases[name] = variable
-		} else if i == 0 || code[i-1].Text != "(" && code[i-1].Text != "," { // which would be a keyword argument
-			delete(f.scope.Aliases, name)
+		names, start := []string{name}, i
+		for ; f.scope.Dialect == lex.Python && start >= 2 && len(names) < 3 && code[start-1].Text == ","; start -= 2 {
+			names = slices.Insert(names, 0, code[start-2].Text)
+		}
+		// In Python, = inside a statement gives a keyword argument.
+		if f.scope.Dialect != lex.Python || code[i+1].Text == ":=" || start == 0 || code[start-1].Text == ";" || code[start-1].Text == ":" {
+			f.assign(names, code[i+2:edge(code[:min(len(code), i+longest)], i+2, +1, boundaries)])
 		}
 		return true
 	}
 	return false
+}
+
+// assign notes what names hold after being given a value; several unpack it.
+func (f *finder) assign(names []string, value []lex.Token) {
+	variable, known := f.scope.Variable(value)
+	takenApart := slices.ContainsFunc(value, f.scope.Mentions) && !f.compares(value) &&
+		slices.ContainsFunc(value, func(token lex.Token) bool { return strings.HasSuffix(token.Text, ".split") })
+	for index, name := range names {
+		part, understood := variable, known
+		if len(names) > 1 {
+			part, understood = variable.Part(index)
+			understood = understood && known && variable.Encoding == condition.Tuple
+		}
+		switch {
+		case understood:
+			f.scope.Aliases[name] = part
+		case takenApart:
+			f.scope.Aliases[name] = condition.Variable{Encoding: condition.Opaque}
+		default:
+			delete(f.scope.Aliases, name)
+		}
+	}
 }
 
 var (
