@@ -91,6 +91,7 @@ func TestSpellings(t *testing.T) {
 			"if(DEFINED ROCM_VERSION AND ROCM_VERSION VERSION_GREATER 6.4.1)":                          "0000111",
 			"if(ROCM_VERSION VERSION_GREATER_EQUAL \"60402\")":                                         "0000111",
 			"set(OLDEST 6.0)\nif(MY_HIP_VERSION VERSION_LESS ${OLDEST})":                               "1100000",
+			"if(${hip_version_string} VERSION_GREATER_EQUAL \"6.1.33591\")":                            "0001111",
 			"if(hip_VERSION LESS 6.1)":                                                                 "unparsed",
 			"if(hip_VERSION MATCHES \"^6\")":                                                           "unparsed",
 		},

@@ -81,7 +81,7 @@ var suffixes = map[string]Encoding{"_MAJOR": Major, "_MINOR": Minor, "_PATCH": T
 var (
 	macroMention = regexp.MustCompile(`(^|_)(HIP|ROCM)_VERSION(_|$)|^[A-Z]+_LANG_HIP$`)
 	cmakeMention = regexp.MustCompile(`(?i)(^|[_{"])(HIP|ROCM)_VERSION([_}"]|$)`)
-	cmakeName    = regexp.MustCompile(`(?i)^((?:\w+_)?(HIP|ROCM)_VERSION(?:_DEV)?)(_MAJOR|_MINOR|_PATCH)?$`)
+	cmakeName    = regexp.MustCompile(`(?i)^((?:\w+_)?(HIP|ROCM)_VERSION(?:_DEV|_STRING)?)(_MAJOR|_MINOR|_PATCH)?$`)
 	cmakeSeries  = regexp.MustCompile(`^(\w+)_MAJOR\}\.\$\{(\w+)_MINOR$`)
 	// A project's own limit, such as REQUIRED_HIP_VERSION, is not the version found.
 	limitName = regexp.MustCompile(`(?i)(^|_)(REQUIRED|MIN|MINIMUM|MAX|MAXIMUM|SUPPORTED)(_|$)`)
