@@ -93,7 +93,7 @@ func (s *site) writeOverview() error {
 		p.Columns = append(p.Columns, r.column)
 	}
 	p.Sections = []overviewSection{
-		view.Differs: {Title: "Differs by release or GPU"}, view.HoldsNowhere: {Title: "Holds nowhere"},
+		view.Differs: {Title: "Results differ"}, view.HoldsNowhere: {Title: "Holds nowhere"},
 		view.HoldsEverywhere: {Title: "Holds wherever measured"}, view.NoEvidence: {Title: "No evidence"},
 	}
 	for _, e := range s.cases {

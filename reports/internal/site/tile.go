@@ -126,7 +126,7 @@ func (s *site) OutcomeKeys() []key {
 // EvidenceKeys explains the styles and marks.
 func (s *site) EvidenceKeys() []key {
 	return []key{
-		{tile{Shows: results.Pass, Kind: physical}, "physical", "measured on at least one AMD GPU"},
+		{tile{Shows: results.Pass, Kind: physical}, "physical", "at least one result is from real hardware"},
 		{tile{Shows: results.Pass, Kind: virtual}, "virtual", "the real HIP runtime on a GPU made of host memory: no evidence about drivers or silicon"},
 		{tile{Shows: results.Pass, Kind: virtual, Provisional: true}, "provisional", "a virtual result that needs hardware to confirm"},
 		{tile{Shows: results.Pass, Kind: profile}, "fault profile", "a stated what-if about the driver, not a measurement of one"},
