@@ -121,17 +121,15 @@ func commandBeside(probe string) (string, error) {
 // RunSlurmJob is a node's part of a run with the [Slurm] executor: it measures
 // what the job's folder orders, into that folder. Batch scripts reach it through hipmatrix.
 func RunSlurmJob(ctx context.Context, dir string, log io.Writer) error {
-	return runSlurmJob(ctx, dir, Params{Progress: log})
-}
-
-func runSlurmJob(ctx context.Context, dir string, p Params) error {
 	order, err := slurm.ReadOrder(dir)
 	if err != nil {
 		return &RigError{err}
 	}
-	p.Store, p.Executor, p.Baseline = results.Store{Dir: dir}, Local, order.BaselineFile(dir)
-	p.Repeat, p.Profiles, p.AllowExhaustion = order.Repeat, order.Profiles, order.Exhaust
-	w := &work{Params: p, config: &order.Config, builtIn: cases.All(), display: progress.New(p.Progress)}
+	p := Params{
+		Store: results.Store{Dir: dir}, Executor: Local, Baseline: order.BaselineFile(dir),
+		Repeat: order.Repeat, Profiles: order.Profiles, AllowExhaustion: order.Exhaust,
+	}
+	w := &work{Params: p, config: &order.Config, builtIn: cases.All(), display: progress.New(log)}
 	defer w.display.Close()
 	w.Jobs = w.jobsAtOnce(order.Jobs)
 	now := time.Now().UTC()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -95,9 +96,14 @@ func sbatch(ctx context.Context, settings config.Slurm, physical bool, name, dir
 			args = append(args, "--"+option[0]+"="+option[1])
 		}
 	}
-	// The last of two options wins. The log's name is relative, as Slurm would read a '%' in its path as a pattern.
+	// Slurm reads the log's path as a pattern, in which a backslash cannot be written. Then only its own remarks are lost.
+	log := strings.ReplaceAll(filepath.Join(dir, logFile), "%", "%%")
+	if strings.Contains(log, `\`) {
+		log = os.DevNull
+	}
+	// The last of two options wins.
 	args = slices.Concat(args, settings.Options, []string{
-		"--parsable", "--job-name=" + name, "--chdir=" + dir, "--output=" + logFile, "--error=" + logFile, "--open-mode=append", dir + "/" + scriptFile,
+		"--parsable", "--job-name=" + name, "--chdir=" + dir, "--output=" + log, "--error=" + log, "--open-mode=append", filepath.Join(dir, scriptFile),
 	})
 	output, err := call(context.WithoutCancel(ctx), "sbatch", args...)
 	if match := submitted.FindStringSubmatch(output); match != nil {

@@ -52,7 +52,7 @@ func (r *run) follow(ctx context.Context) error {
 		case err == nil:
 			silences = 0
 		case silences == maxSilences:
-			return fmt.Errorf("%w; the jobs are left as they are, and the same command with --resume takes them up", err)
+			return err
 		default:
 			silences++
 			r.Display.Say(fmt.Sprintf("warning: %v; trying again", err))
@@ -116,7 +116,7 @@ func (r *run) observe(ctx context.Context, j *job, s status) (state string, over
 func (r *run) cancel(ctx context.Context) error {
 	r.Display.Say("cancelling the jobs")
 	var err error
-	for polls := 0; len(r.live()) > 0 && polls < cancelPolls; polls++ {
+	for polls := 0; err == nil && len(r.live()) > 0 && polls < cancelPolls; polls++ {
 		if polls > 0 {
 			time.Sleep(min(firstPoll, r.Settings.Poll))
 		}
@@ -135,7 +135,8 @@ func (r *run) cancel(ctx context.Context) error {
 		if len(ids) == 0 {
 			continue
 		}
-		if _, err = call(ctx, "scancel", append([]string{"--quiet"}, ids...)...); err != nil {
+		if _, refusal := call(ctx, "scancel", append([]string{"--quiet"}, ids...)...); refusal != nil {
+			err = refusal
 			break
 		}
 		for _, j := range r.live() {

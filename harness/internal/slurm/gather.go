@@ -48,7 +48,7 @@ func (r *run) merge(j *job, d delivery) error {
 		}
 	}
 	if _, err := r.Store.Merge(files...); err != nil {
-		return fmt.Errorf("gathering %s: %w; mend that, then add --resume", j, err)
+		return fmt.Errorf("gathering %s: %w", j, err)
 	}
 	j.Name, j.Journals = "", append(j.Journals, ids...)
 	if !d.complete() {

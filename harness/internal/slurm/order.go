@@ -244,7 +244,8 @@ func (o Order) write(dir, command, cache string) error {
 		return err
 	}
 	// `setup` lines start in the folder that they would without Slurm, if the node has it.
-	script := fmt.Sprintf("#!/bin/sh\ncd %s 2>/dev/null\nexport HIPMATRIX_CACHE=%s\nexec %s slurm-job %s\n", quote(here), quote(cache), quote(command), quote(dir))
+	script := fmt.Sprintf("#!/bin/sh\ncd %s 2>/dev/null\nexport HIPMATRIX_CACHE=%s\nexec %s slurm-job %s >>%s 2>&1\n",
+		quote(here), quote(cache), quote(command), quote(dir), quote(filepath.Join(dir, logFile)))
 	if err := writeFile(filepath.Join(dir, orderFile), o); err != nil {
 		return err
 	}

@@ -73,6 +73,8 @@ func Run(ctx context.Context, p Params) (Summary, error) {
 	r.Display.Say(fmt.Sprintf("run %s goes through Slurm, with its logs in %s", r.Run, r.dir))
 	if err = r.follow(ctx); ctx.Err() != nil {
 		err = r.cancel(context.WithoutCancel(ctx))
+	} else if len(r.live()) > 0 {
+		err = fmt.Errorf("%w; the jobs are left as they are, and the same command with --resume takes them up", err)
 	}
 	summary := Summary{Run: r.Run, Jobs: len(r.Orders), Unfinished: r.unfinished()}
 	end := results.End{Time: time.Now().UTC(), Complete: err == nil && summary.Unfinished == 0}

@@ -38,6 +38,8 @@ type Runtime struct {
 	Image, ImageID string
 }
 
+const fetchFirst = "for a node without network, `hipmatrix fetch --executor local` fills the cache from another machine"
+
 // Fetcher fills the cache.
 type Fetcher struct {
 	Cache, Mirror string
@@ -52,7 +54,10 @@ func (f Fetcher) Fetch(ctx context.Context, r config.Runtime, task *progress.Tas
 		return installed(ctx, r)
 	}
 	root, err := debianroot.Ensure(ctx, debianroot.Params{Cache: f.Cache, Release: r.Release, Suites: r.Debian, Mirror: f.Mirror, Progress: task.Report})
-	return Runtime{ID: root.ID, Release: rocmtree.ReleaseIn(root.Version), Prefix: root.Dir}, err
+	if err != nil {
+		return Runtime{}, fmt.Errorf("%w; %s", err, fetchFirst)
+	}
+	return Runtime{ID: root.ID, Release: rocmtree.ReleaseIn(root.Version), Prefix: root.Dir}, nil
 }
 
 // Downloads reports whether the runtime comes from the network into the cache.
@@ -102,6 +107,7 @@ func expand(path string, lookup func(string) (string, bool)) (expanded string, e
 func setUp(ctx context.Context, lines []string) (map[string]string, error) {
 	const marker = "\x00hipmatrix\x00" // whatever a profile prints comes before it
 	var script strings.Builder
+	script.WriteString("set -a\n") // a variable counts without `export`
 	for _, line := range lines {
 		script.WriteString("{\n" + line + "\n} || exit\n")
 	}
@@ -151,12 +157,12 @@ func (f Fetcher) sif(ctx context.Context, r config.Runtime, task *progress.Task)
 			// Without its own cache, Apptainer leaves the home quota alone.
 			pull := child.Command(ctx, apptainer, "--silent", "pull", "--disable-cache", filepath.Join(scratch, "image.sif"), "docker://"+r.Image)
 			if output, err := pull.CombinedOutput(); err != nil {
-				return fmt.Errorf("pulling %s (%w): %.500s; where nodes have no network, run `hipmatrix fetch` beforehand", r.Image, err, bytes.TrimSpace(output))
+				return fmt.Errorf("pulling %s (%w): %.500s", r.Image, err, bytes.TrimSpace(output))
 			}
 			return nil
 		})
 		if err != nil {
-			return Runtime{}, err
+			return Runtime{}, fmt.Errorf("%w; %s", err, fetchFirst)
 		}
 	}
 	info, err := os.Stat(file)

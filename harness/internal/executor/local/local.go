@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -50,11 +51,14 @@ func (e Executor) Start(ctx context.Context, cell executor.Cell) (*executor.Sess
 		if err != nil {
 			return nil, err
 		}
-		// Never --rocm: it would put the host's ROCm libraries in place of the image's.
-		options := []string{apptainer, "--silent", "exec", "--cleanenv", "--no-home", "--no-rocm", "--pwd", "/", "--bind", e.Probe + ":/hipmatrix/probe:ro"}
+		// Never --rocm: it would put the host's ROCm libraries in place of the image's. So might a site's binds of /opt.
+		options := []string{
+			apptainer, "--silent", "exec", "--cleanenv", "--no-privs", "--no-home", "--no-rocm", "--no-mount", "hostfs,bind-paths,cwd",
+			"--pwd", "/", "--mount", mount(e.Probe, "/hipmatrix/probe"),
+		}
 		if setup.VirtualGPU != "" {
 			inside := "/hipmatrix/" + filepath.Base(setup.VirtualGPU)
-			options, setup.VirtualGPU = append(options, "--bind", setup.VirtualGPU+":"+inside+":ro"), inside
+			options, setup.VirtualGPU = append(options, "--mount", mount(setup.VirtualGPU, inside)), inside
 		}
 		name, argv = "apptainer", append(options, cell.Runtime.SIF, "/hipmatrix/probe", "supervise")
 	}
@@ -66,13 +70,20 @@ func (e Executor) Start(ctx context.Context, cell executor.Cell) (*executor.Sess
 	return executor.Open(ctx, link, setup)
 }
 
+// mount shows a file of the host inside the image. Unlike --bind, --mount is CSV, and so takes any path.
+func mount(outside, inside string) string {
+	return `type=bind,ro,"source=` + strings.ReplaceAll(outside, `"`, `""`) + `",destination=` + inside
+}
+
+// altersImage matches the variables with which Apptainer adds files or variables to an image, or hides the GPU from it.
+var altersImage = regexp.MustCompile(`^(APPTAINER|SINGULARITY)(ENV_.*|_(ROCM|NV|BIND|BINDPATH|MOUNT|OVERLAY|OVERLAYIMAGE|CONTAIN|CONTAINALL|CONTAINLIBS|COMPAT|ENV_FILE))$`)
+
 // environment returns ours without what would mix other libraries into a cell.
 // NVIDIA's driver is often found through LD_LIBRARY_PATH alone.
 func environment(runtime results.Runtime) []string {
 	return slices.DeleteFunc(os.Environ(), func(setting string) bool {
 		name, _, _ := strings.Cut(setting, "=")
-		return name == "LD_PRELOAD" || name == "LD_LIBRARY_PATH" && runtime != results.CUDA ||
-			name == "APPTAINER_ROCM" || name == "SINGULARITY_ROCM" || strings.HasPrefix(name, "APPTAINERENV_") || strings.HasPrefix(name, "SINGULARITYENV_")
+		return name == "LD_PRELOAD" || name == "LD_LIBRARY_PATH" && runtime != results.CUDA || altersImage.MatchString(name)
 	})
 }
 
