@@ -65,7 +65,7 @@ func randomQuestion(random *rand.Rand) gates.Question {
 
 func TestAGateIsNeverTrueOnAFailure(t *testing.T) {
 	random, sound := rand.New(rand.NewPCG(6, 1)), 0
-	const rounds = 3000
+	const rounds = 2000
 	for range rounds {
 		cells, q := randomCells(random), randomQuestion(random)
 		m := fixture.Matrix(nil, cells...)

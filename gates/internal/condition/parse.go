@@ -30,12 +30,7 @@ func (s Scope) Parse(tokens []lex.Token) (*Node, error) {
 	}
 	depth := 0
 	for _, token := range tokens {
-		if token.Opens() {
-			depth++
-		} else if token.Closes() {
-			depth--
-		}
-		if depth < 0 {
+		if depth += token.Nesting(); depth < 0 {
 			break
 		}
 	}
@@ -170,12 +165,7 @@ func outer(tokens []lex.Token, matches func(text string) bool) []int {
 	var indexes []int
 	depth := 0
 	for i, token := range tokens {
-		switch {
-		case token.Opens():
-			depth++
-		case token.Closes():
-			depth--
-		case depth == 0 && matches(token.Text):
+		if depth += token.Nesting(); depth == 0 && matches(token.Text) {
 			indexes = append(indexes, i)
 		}
 	}
@@ -199,12 +189,7 @@ func enclosed(tokens []lex.Token) bool {
 	}
 	depth := 0
 	for _, token := range tokens[:len(tokens)-1] {
-		if token.Opens() {
-			depth++
-		} else if token.Closes() {
-			depth--
-		}
-		if depth == 0 {
+		if depth += token.Nesting(); depth == 0 {
 			return false
 		}
 	}

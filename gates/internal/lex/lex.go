@@ -47,6 +47,17 @@ func (t Token) Opens() bool { return t.Text == "(" || t.Text == "[" || t.Text ==
 // Closes reports whether t is a closing bracket.
 func (t Token) Closes() bool { return t.Text == ")" || t.Text == "]" || t.Text == "}" }
 
+// Nesting returns how t changes the depth of brackets: by 1, -1 or 0.
+func (t Token) Nesting() int {
+	switch {
+	case t.Opens():
+		return 1
+	case t.Closes():
+		return -1
+	}
+	return 0
+}
+
 // Join writes tokens on one line.
 func Join(tokens []Token) string {
 	var text strings.Builder

@@ -151,12 +151,7 @@ func (f *finder) commands(code []lex.Token) {
 func closing(tokens []lex.Token, open int) int {
 	depth := 0
 	for i := open; i < len(tokens); i++ {
-		if tokens[i].Opens() {
-			depth++
-		} else if tokens[i].Closes() {
-			depth--
-		}
-		if depth == 0 {
+		if depth += tokens[i].Nesting(); depth == 0 {
 			return i
 		}
 	}

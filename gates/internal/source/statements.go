@@ -13,12 +13,7 @@ func joinLines(scope condition.Scope, code []lex.Token) []lex.Token {
 	var joined []lex.Token
 	depth := 0
 	for _, token := range code {
-		switch {
-		case token.Opens():
-			depth++
-		case token.Closes():
-			depth = max(depth-1, 0)
-		case token.Kind == lex.Newline:
+		if depth = max(depth+token.Nesting(), 0); token.Kind == lex.Newline {
 			if len(joined) == 0 || depth > 0 {
 				continue
 			}
@@ -117,12 +112,7 @@ func edge(code []lex.Token, i, step int, stops []string) int {
 		if depth == 0 && slices.Contains(stops, token.Text) {
 			break
 		}
-		if token.Opens() {
-			depth += step
-		} else if token.Closes() {
-			depth -= step
-		}
-		if depth < 0 {
+		if depth += step * token.Nesting(); depth < 0 {
 			break
 		}
 	}
@@ -185,11 +175,7 @@ func (f *finder) compares(tokens []lex.Token) bool {
 		return mentioned && operators != "" && (f.scope.Dialect != lex.C || !strings.Contains(operators, "<>"))
 	}
 	for i, token := range tokens {
-		switch {
-		case token.Opens():
-			depth++
-		case token.Closes():
-			depth--
+		switch depth += token.Nesting(); {
 		case depth == 0 && f.scope.Logical(token.Text) != condition.Other:
 			if settled() {
 				return true
