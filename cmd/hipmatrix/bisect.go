@@ -13,7 +13,6 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/gates"
 	"github.com/hipmatrix/hipmatrix/harness"
-	"github.com/hipmatrix/hipmatrix/internal/duration"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -64,39 +63,6 @@ needs the same --expect, --reject and --timeout as it had there.`,
 
 func isReproducer(arg string) bool {
 	return slices.Contains([]string{".c", ".cc", ".cpp", ".cxx", ".hip", ".cu"}, strings.ToLower(filepath.Ext(arg)))
-}
-
-// reproducerFlags are the flags that say how a reproducer is judged.
-type reproducerFlags struct {
-	expect, reject []string
-	timeout        string
-}
-
-func addReproducerFlags(command *cobra.Command) *reproducerFlags {
-	r, flags := &reproducerFlags{}, command.Flags()
-	flags.StringArrayVar(&r.expect, "expect", nil, "pass only if the output has this `PATTERN`; repeatable")
-	flags.StringArrayVar(&r.reject, "reject", nil, "fail if the output has this `PATTERN`; repeatable")
-	flags.StringVar(&r.timeout, "timeout", "", "the `TIME` after which the program counts as hanging, such as 10s")
-	return r
-}
-
-// of returns the files as reproducers that are judged so.
-func (r *reproducerFlags) of(files []string) (all []harness.Reproducer, err error) {
-	rules, patterns := harness.Reproducer{Expect: r.expect, Reject: r.reject}, slices.Concat(r.expect, r.reject)
-	switch {
-	case slices.Contains(patterns, ""):
-		return nil, errors.New("an empty pattern for --expect or --reject would match any output")
-	case len(files) == 0 && (len(patterns) > 0 || r.timeout != ""):
-		return nil, errors.New("--expect, --reject and --timeout are for a reproducer's file")
-	case r.timeout != "":
-		if rules.Timeout, err = duration.Parse(r.timeout); err != nil {
-			return nil, fmt.Errorf("--timeout: %w", err)
-		}
-	}
-	for _, rules.Path = range files {
-		all = append(all, rules)
-	}
-	return all, nil
 }
 
 // bisection runs cases on one release after another, as the gate so far suggests.

@@ -32,22 +32,11 @@ A PATTERN is a piece of text or a regular expression.`,
 	}
 	flags := addMeasureFlags(command)
 	format := formatFlag(command, string(reports.Markdown), string(reports.CSV), string(reports.JUnit))
-	expect := command.Flags().StringArray("expect", nil, "pass only if the output has this `PATTERN`; repeatable")
-	reject := command.Flags().StringArray("reject", nil, "fail if the output has this `PATTERN`; repeatable")
-	timeout := command.Flags().String("timeout", "", "the `TIME` after which the program counts as hanging, such as 10s")
+	reproducers := addReproducerFlags(command)
 	command.RunE = func(command *cobra.Command, files []string) (err error) {
-		rules := harness.Reproducer{Expect: *expect, Reject: *reject}
-		if slices.Contains(slices.Concat(*expect, *reject), "") {
-			return errors.New("an empty pattern for --expect or --reject would match any output")
-		}
-		if *timeout != "" {
-			if rules.Timeout, err = duration.Parse(*timeout); err != nil {
-				return fmt.Errorf("--timeout: %w", err)
-			}
-		}
 		p := flags.params(command)
-		for _, rules.Path = range files {
-			p.Reproducers = append(p.Reproducers, rules)
+		if p.Reproducers, err = reproducers.of(files); err != nil {
+			return err
 		}
 		report, runErr := harness.Run(command.Context(), p)
 		if report == nil || command.Context().Err() != nil {
@@ -62,4 +51,37 @@ A PATTERN is a piece of text or a regular expression.`,
 		return errors.Join(withStatus(runErr), err)
 	}
 	return command
+}
+
+// reproducerFlags are the flags that say how a reproducer is judged.
+type reproducerFlags struct {
+	expect, reject []string
+	timeout        string
+}
+
+func addReproducerFlags(command *cobra.Command) *reproducerFlags {
+	r, flags := &reproducerFlags{}, command.Flags()
+	flags.StringArrayVar(&r.expect, "expect", nil, "pass only if the output has this `PATTERN`; repeatable")
+	flags.StringArrayVar(&r.reject, "reject", nil, "fail if the output has this `PATTERN`; repeatable")
+	flags.StringVar(&r.timeout, "timeout", "", "the `TIME` after which the program counts as hanging, such as 10s")
+	return r
+}
+
+// of returns the files as reproducers that are judged so.
+func (r *reproducerFlags) of(files []string) (all []harness.Reproducer, err error) {
+	rules, patterns := harness.Reproducer{Expect: r.expect, Reject: r.reject}, slices.Concat(r.expect, r.reject)
+	switch {
+	case slices.Contains(patterns, ""):
+		return nil, errors.New("an empty pattern for --expect or --reject would match any output")
+	case len(files) == 0 && (len(patterns) > 0 || r.timeout != ""):
+		return nil, errors.New("--expect, --reject and --timeout are for a reproducer's file")
+	case r.timeout != "":
+		if rules.Timeout, err = duration.Parse(r.timeout); err != nil {
+			return nil, fmt.Errorf("--timeout: %w", err)
+		}
+	}
+	for _, rules.Path = range files {
+		all = append(all, rules)
+	}
+	return all, nil
 }

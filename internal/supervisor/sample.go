@@ -45,6 +45,23 @@ func sampleTree(root int) sample {
 	return s
 }
 
+// exceeds reports whether the processes hold more memory than limit. Pages that
+// they share after a fork count once, which is slow to find out and seldom needed.
+func (s sample) exceeds(limit int64) bool {
+	if s.resident <= limit || len(s.pids) == 1 {
+		return s.resident > limit
+	}
+	var held int64
+	for _, pid := range s.pids {
+		rollup, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/smaps_rollup")
+		_, rest, _ := strings.Cut(string(rollup), "\nPss:")
+		number, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+		kibibytes, _ := strconv.ParseInt(number, 10, 64)
+		held += kibibytes << 10
+	}
+	return held > limit
+}
+
 func readThread(path string) (thread, bool) {
 	const userTime, systemTime, clockTick = 11, 12, 10 * time.Millisecond // fields after the command's name
 	stat, _ := os.ReadFile(path + "/stat")

@@ -46,10 +46,10 @@ func (w *watch) check() *breach {
 	w.served += step
 	call, inCall := w.story.serve(step)
 	switch {
-	case w.memory > 0 && current.resident > w.memory:
-		return &breach{call: call, reason: fmt.Sprintf("killed for using more than %d MiB of host memory; `memory` under [limits] raises that", w.memory>>20)}
 	case len(current.pids) > maxProcesses:
 		return &breach{call: call, reason: fmt.Sprintf("killed for starting more than %d processes", maxProcesses)}
+	case w.memory > 0 && current.exceeds(w.memory):
+		return &breach{call: call, reason: fmt.Sprintf("killed for using more than %d MiB of host memory; `memory` under [limits] raises that", w.memory>>20)}
 	case inCall >= w.job.CallDeadline:
 		return &breach{true, call, fmt.Sprintf("%s did not return within %s", call, w.job.CallDeadline)}
 	case w.served >= w.job.CaseDeadline:

@@ -10,6 +10,8 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/executor"
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
+	"github.com/hipmatrix/hipmatrix/internal/rocmtree"
+	"github.com/hipmatrix/hipmatrix/results"
 )
 
 const (
@@ -19,6 +21,9 @@ const (
 	// keepGroups has crun leave a rootless container in the host's groups, which have no number inside it.
 	keepGroups = "run.oci.keep_original_groups"
 )
+
+// firstWithCDI gives the version from which each engine's API honours a request for a CDI device.
+var firstWithCDI = map[string]string{"docker": "25.0.0", "podman": "5.4.0"}
 
 // user is nobody, except under a rootless engine. There, uid 0 is the
 // unprivileged user who runs it, the only one that the GPU's permissions know.
@@ -80,10 +85,11 @@ func (e *Executor) passThrough(c *container.HostConfig, gpu host.GPU) error {
 			c.Devices = append(c.Devices, container.DeviceMapping{PathOnHost: filepath.Join(e.System.Root, device), PathInContainer: device, CgroupPermissions: "rw"})
 		}
 	}
-	switch {
-	case cdi != "" && e.Engine.Name == "podman": // it takes a CDI name where a path would stand
-		c.Devices = []container.DeviceMapping{{PathOnHost: cdi}}
-	case cdi != "":
+	if cdi != "" {
+		// An older Podman would drop the request without a word.
+		if oldest := firstWithCDI[e.Engine.Name]; results.CompareReleases(rocmtree.ReleaseIn(e.Engine.Version), oldest) < 0 {
+			return fmt.Errorf("%s %s takes no CDI names: upgrade to %s, or remove [cdi] from matrix.toml to pass the nodes directly", e.Engine.Name, e.Engine.Version, oldest)
+		}
 		c.DeviceRequests = []container.DeviceRequest{{Driver: "cdi", DeviceIDs: []string{cdi}}}
 	}
 	if e.Engine.Name == "podman" {

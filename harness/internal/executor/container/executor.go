@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -135,7 +136,6 @@ func (e *Executor) create(ctx context.Context, cell executor.Cell) (created test
 				// The supervisor's input ends with our connection, so it goes when we do.
 				c.OpenStdin, c.StdinOnce, c.AttachStdin, c.AttachStdout, c.AttachStderr = true, true, true, true, true
 				c.User, c.WorkingDir, c.Volumes = e.user(), "/", map[string]struct{}{kitDir: {}}
-				c.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
 			},
 			HostConfigModifier:       func(c *container.HostConfig) { *c = confinement },
 			EndpointSettingsModifier: func(networks map[string]*network.EndpointSettings) { clear(networks) },
@@ -156,7 +156,7 @@ func (e *Executor) launch(ctx context.Context, created testcontainers.Container,
 	// testcontainers' Exec neither streams nor keeps output on a time-out.
 	stream, err := e.Engine.client.ContainerAttach(ctx, id, client.ContainerAttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
 	if err != nil {
-		return executor.Link{}, err
+		return executor.Link{}, cmp.Or(created.Start(ctx), err) // a refused attach does not say why, and a refused start does
 	}
 	if err := created.Start(ctx); err != nil {
 		stream.Close()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -125,7 +126,8 @@ func (m *images) pull(ctx context.Context, r config.Runtime, task *progress.Task
 		if err == nil {
 			return m.budget.adopt(ctx, r.Image)
 		}
-		final := errdefs.IsNotFound(err) || errdefs.IsUnauthorized(err) || errdefs.IsPermissionDenied(err) || errdefs.IsInvalidArgument(err)
+		final := errdefs.IsNotFound(err) || errdefs.IsUnauthorized(err) || errdefs.IsPermissionDenied(err) || errdefs.IsInvalidArgument(err) ||
+			strings.Contains(err.Error(), "manifest unknown") // an absent tag, which some engines report as their own fault
 		if final || attempt == pullAttempts || ctx.Err() != nil {
 			return fmt.Errorf("pulling %s: %w; check the tag in matrix.toml, the network and `docker login`", r.Image, err)
 		}
