@@ -88,7 +88,7 @@ func (w *work) sendOrders(ctx context.Context, header results.Header, orders []s
 	fetched := map[string]error{}
 	return slurm.Run(ctx, slurm.Params{
 		Settings: w.config.Slurm, Orders: orders, Store: results.Store{Dir: store}, Header: header,
-		Resume: w.Resume, RunID: w.RunID, Host: w.Host, Command: command, Cache: rig.local.Fetcher.Cache, Display: w.display,
+		Resume: w.Resume, OnlyRun: w.RunID, OnlyHost: w.Host, Command: command, Cache: rig.local.Fetcher.Cache, Display: w.display,
 		Prepare: func(ctx context.Context, order slurm.Order) error {
 			if !order.Physical() {
 				if _, err := rig.virtualGPU(); err != nil {

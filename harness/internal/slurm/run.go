@@ -27,9 +27,9 @@ type Params struct {
 	Store results.Store
 	// Header is for a new run; a resumed one keeps its own Run and Host.
 	Header results.Header
-	// Resume takes up an earlier run, which must have RunID and Host unless they are empty.
-	Resume      bool
-	RunID, Host string
+	// Resume takes up an earlier run, which OnlyRun and OnlyHost narrow unless they are empty.
+	Resume            bool
+	OnlyRun, OnlyHost string
 	// Command is the path of hipmatrix, and Cache that of its cache.
 	Command, Cache string
 	// Prepare puts in the cache what the order's job will need.
@@ -87,7 +87,7 @@ func Run(ctx context.Context, p Params) (Summary, error) {
 
 func (r *run) open() (err error) {
 	if r.Resume {
-		if r.folder, err = findFolder(r.Store, r.RunID, r.Params.Host, r.Header.Plan); err != nil {
+		if r.folder, err = findFolder(r.Store, r.OnlyRun, r.OnlyHost, r.Header.Plan); err != nil {
 			return err
 		}
 		if r.folder == nil {
@@ -99,7 +99,7 @@ func (r *run) open() (err error) {
 			return err
 		}
 	}
-	r.Header.Run, r.Header.Host, r.Plan = r.Run, r.state.Host, r.Header.Plan
+	r.Header.Run, r.Header.Host, r.Plan = r.Run, r.Host, r.Header.Plan
 	r.underway = len(r.live()) > 0
 	if err = r.save(); err != nil {
 		r.close()
