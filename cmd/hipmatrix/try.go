@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -10,6 +11,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness"
 	"github.com/hipmatrix/hipmatrix/internal/duration"
 	"github.com/hipmatrix/hipmatrix/reports"
+	"github.com/hipmatrix/hipmatrix/results"
 )
 
 func init() { commands = append(commands, tryCommand) }
@@ -48,9 +50,19 @@ A PATTERN is a piece of text or a regular expression.`,
 			fmt.Fprintln(out)
 			err = reports.WriteOutputs(out, report.Matrix)
 		}
+		warnIfMissingEverywhere(command.ErrOrStderr(), report.Matrix)
 		return errors.Join(withStatus(runErr), err)
 	}
 	return command
+}
+
+func warnIfMissingEverywhere(w io.Writer, m *results.Matrix) {
+	for _, definition := range m.Cases {
+		evidence := slices.DeleteFunc(slices.Clone(m.Of(definition.ID)), func(r results.Result) bool { return !r.Outcome.IsEvidence() })
+		if len(evidence) > 0 && !slices.ContainsFunc(evidence, func(r results.Result) bool { return r.Outcome != results.Missing }) {
+			fmt.Fprintf(w, "warning: %q builds on none of these releases, so the fault may be its own\n", definition.Source)
+		}
+	}
 }
 
 // reproducerFlags are the flags that say how a reproducer is judged.

@@ -16,3 +16,9 @@ func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	confine(command)
 	return command
 }
+
+// Family is Command for a program that would let its own children work on when
+// asked to stop. A shell stands above it, and kills the whole group instead.
+func Family(ctx context.Context, name string, args ...string) *exec.Cmd {
+	return Command(ctx, "sh", append([]string{"-c", `trap 'kill -KILL 0' TERM; "$@" & wait $!`, "sh", name}, args...)...)
+}

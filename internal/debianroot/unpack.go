@@ -70,12 +70,10 @@ func Extract(ctx context.Context, p Params, packages []string, dir string) error
 func arguments(ctx context.Context, p Params, packages []string, dir string) []string {
 	args := []string{
 		"--verbose", "--variant=extract", "--format=directory", "--architectures=amd64",
+		"--mode=chrootless", "--skip=check/chrootless", // extracting runs no package's scripts, so this is safe for root too
 		"--skip=essential/unlink", "--skip=cleanup/apt", // the packages' file names give their versions
 		"--include=" + strings.Join(packages, ","),
 		`--aptopt=Acquire::Retries "3"`,
-	}
-	if os.Geteuid() != 0 {
-		args = append(args, "--mode=chrootless") // extracting runs no package's scripts
 	}
 	for _, line := range strings.Split(output(ctx, "apt-config", "dump"), "\n") {
 		if strings.HasPrefix(line, "Acquire::Check-") {
@@ -114,7 +112,7 @@ var stages = []struct{ marker, name string }{
 
 func run(ctx context.Context, p Params, args []string) error {
 	reader, writer := io.Pipe()
-	command := child.Command(ctx, "mmdebstrap", args...)
+	command := child.Family(ctx, "mmdebstrap", args...)
 	command.Env = append(os.Environ(), "LC_ALL=C")
 	command.Stdout, command.Stderr = writer, writer
 	go func() { writer.CloseWithError(command.Run()) }()

@@ -21,6 +21,8 @@ var (
 	notInID    = regexp.MustCompile(`[^\pL\pN_.-]+`)
 	hipCall    = regexp.MustCompile(`\b(hip[A-Z]\w*)\s*\(`)
 	skipStatus = regexp.MustCompile(`hipmatrix: skip-status (\d{1,3})\b`)
+	// What a copy from a web page leaves at the start of a line would make every release look as if it lacked something.
+	pasted = regexp.MustCompile("(?m)^(```|[ \t]*\u00a0)")
 	// Nearly every reproducer calls these to report a failure; none is about them.
 	incidental = []string{"hipGetErrorString", "hipGetErrorName"}
 )
@@ -38,6 +40,9 @@ func ReadProgram(path string, judge wire.Judge, timeout time.Duration) (Program,
 		return Program{}, fmt.Errorf("%s is empty", path)
 	case strings.ContainsRune(source, 0):
 		return Program{}, fmt.Errorf("%s is not text: give the C or C++ source, which is compiled for each release", path)
+	}
+	if at := pasted.FindStringIndex(source); at != nil {
+		return Program{}, fmt.Errorf("%s:%d: a Markdown fence or a no-break space came along with the code: remove it", path, 1+strings.Count(source[:at[0]], "\n"))
 	}
 	source = strings.ToValidUTF8(source, "\uFFFD")
 	if match := skipStatus.FindStringSubmatch(source); match != nil {

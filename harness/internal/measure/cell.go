@@ -14,6 +14,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
 	"github.com/hipmatrix/hipmatrix/harness/internal/plan"
 	"github.com/hipmatrix/hipmatrix/harness/internal/source"
+	"github.com/hipmatrix/hipmatrix/internal/version"
 	"github.com/hipmatrix/hipmatrix/internal/wire"
 	"github.com/hipmatrix/hipmatrix/results"
 	"github.com/hipmatrix/hipmatrix/virtualgpu"
@@ -63,7 +64,7 @@ func (r *run) newCell(planned plan.Cell, runtime source.Runtime) *cell {
 		id.Arch, id.Driver = planned.Target.Nodes[0].Arch, r.driver.String()
 		device += planned.Target.Nodes[0].DeviceID
 	}
-	id.Fingerprint = digest(id.Slot, runtime.ID, id.Driver, device, fmt.Sprint(planned.Variant.Env, c.deadlines, r.Repeat, r.Exhaust))
+	id.Fingerprint = digest(version.String(), id.Slot, runtime.ID, id.Driver, device, fmt.Sprint(planned.Variant.Env, c.deadlines, r.Repeat, r.Exhaust))
 	c.cases = slices.DeleteFunc(slices.Clone(r.Plan.Cases), func(p config.Program) bool { return r.Earlier.has(id.Fingerprint, p.Case) })
 	r.record.unchanged(len(r.Plan.Cases) - len(c.cases))
 	return c

@@ -1,6 +1,10 @@
 package measure
 
-import "github.com/hipmatrix/hipmatrix/results"
+import (
+	"slices"
+
+	"github.com/hipmatrix/hipmatrix/results"
+)
 
 // Earlier is what earlier journals spare a run. The zero value spares nothing.
 type Earlier struct {
@@ -17,14 +21,20 @@ type launch struct {
 	slot, id string
 }
 
-// Keep spares the run the results that need no second look: all but the rig's
-// faults, and the skips of a physical GPU that may only have been busy.
-func (e *Earlier) Keep(kept []results.Result) {
+// Keep spares the run what a store already holds. CUDA is always measured anew:
+// which runtime and GPU it will be is not known until it starts.
+func (e *Earlier) Keep(stored []results.Result) {
+	e.keep(slices.DeleteFunc(slices.Clone(stored), func(r results.Result) bool { return r.Runtime == results.CUDA }))
+}
+
+// keep takes the results that need no second look: all but the rig's faults,
+// and the skips of a physical GPU that may only have been busy.
+func (e *Earlier) keep(kept []results.Result) {
 	if e.done == nil {
 		e.done = map[work]bool{}
 	}
 	for _, r := range kept {
-		if r.Outcome != results.Error && (r.Outcome != results.Skip || r.Device == results.Virtual) && r.Runtime == results.HIP {
+		if r.Outcome != results.Error && (r.Outcome != results.Skip || r.Device == results.Virtual) {
 			e.done[work{r.Fingerprint, r.Case, r.CaseHash}] = true
 		}
 	}
@@ -35,7 +45,7 @@ func (e *Earlier) Keep(kept []results.Result) {
 func (e *Earlier) Resume(journals []*results.Journal, boot string) {
 	e.rebooted = map[launch]bool{}
 	for i, journal := range journals {
-		e.Keep(journal.Results)
+		e.keep(journal.Results)
 		next := boot
 		if i+1 < len(journals) {
 			next = journals[i+1].Boot

@@ -35,6 +35,8 @@ const (
 	// Copying, unlike mounting, also works from inside another container.
 	kitDir    = "/hipmatrix"
 	probeName = "probe"
+	// startDeadline ends the wait for a frozen engine, and leaves time for one that copies a large image.
+	startDeadline = 15 * time.Minute
 )
 
 // Params configure an Executor.
@@ -96,10 +98,12 @@ func (e *Executor) Start(ctx context.Context, cell executor.Cell) (*executor.Ses
 	if cell.GPU != nil {
 		setup.Devices = cell.GPU.Devices()
 	}
-	created, err := e.create(ctx, cell)
+	starting, cancel := context.WithTimeout(ctx, startDeadline)
+	defer cancel()
+	created, err := e.create(starting, cell)
 	var link executor.Link
 	if err == nil {
-		link, err = e.launch(ctx, created, files)
+		link, err = e.launch(starting, created, files)
 	}
 	if err != nil {
 		if created != nil {
