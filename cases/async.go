@@ -44,6 +44,7 @@ func asyncCases() []definition {
 		source:   github + "ROCm/hip/issues/3223",
 		exhausts: true,
 		body: func(t *hip.T) {
+			// The blocks stay allocated and so keep the pool from its teardown, where async/failed-request-releases has its bug.
 			s := workingPool(t)
 			leaveFree(t, 512*hip.MiB)
 			t.EndSetup()
@@ -172,6 +173,7 @@ func mallocFromPool(t *hip.T) {
 	t.StreamSynchronize(s)
 }
 
+// failedRequest leaves the pool empty, so that the runtime tears it down at exit.
 func failedRequest(t *hip.T) {
 	s := t.StreamCreate()
 	before := leaveFree(t, 3*hip.GiB)

@@ -69,7 +69,7 @@ func captureCases() []definition {
 	}, {
 		id:     "capture/host-malloc-invalidates",
 		claim:  "hipHostMalloc during a global capture invalidates the capture",
-		source: changelog + "#hip-62-for-rocm-62",
+		source: clrCommit + "19b4660cbb84f3c5b61a744700678f5bd0e1425a",
 		body: func(t *hip.T) {
 			s := capturing(t)
 			t.EndSetup()

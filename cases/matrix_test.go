@@ -175,13 +175,9 @@ func TestLargePlacementSeesSpills(t *testing.T) {
 
 func TestPoolsWithoutVirtualMemory(t *testing.T) {
 	got := measure(t, "virtual:gfx1101+vmm-fails", "run", "--rocm", "6.4,7.2", "--case", "memory/malloc,async/malloc*")
-	for _, row := range got {
-		// A refused pool request is also freed twice, which the C library notices in some heaps only.
-		row[1] = strings.Replace(row[1], "failed, then crashed in exit", "fail", 1)
-	}
 	compare(t, table{
 		"memory/malloc":                     {"pass", "pass"},
-		"async/malloc":                      {"pass", "fail"},
+		"async/malloc":                      {"pass", "failed, then crashed in exit"}, // the default pool frees the refused block twice
 		"async/malloc-from-pool":            {"pass", "fail"},
 		"async/malloc-no-vm-heap":           {"pass", "pass"},
 		"async/malloc-from-pool-no-vm-heap": {"pass", "pass"},

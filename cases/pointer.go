@@ -55,7 +55,7 @@ func pointerCases() []definition {
 	}, {
 		id:     "pointer/is-managed",
 		claim:  "hipPointerGetAttribute tells managed memory by IS_MANAGED",
-		source: hipHeader,
+		source: github + "ROCm/HIP/blob/rocm-6.2.2/include/hip/driver_types.h",
 		body: func(t *hip.T) {
 			managed, plain := t.MallocManaged(4*hip.KiB), t.Malloc(4*hip.KiB)
 			t.EndSetup()

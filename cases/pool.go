@@ -40,20 +40,24 @@ func poolCases() []definition {
 		source: hipHeader,
 		body:   func(t *hip.T) { keepsMemory(t, workingPool(t)) },
 	}, {
-		id:     "pool/trim",
-		claim:  "hipMemPoolTrimTo 0 gives back the memory that a pool has kept",
-		source: hipTests + "memory/hipMemPoolTrimTo.cc",
+		id:       "pool/trim",
+		claim:    "hipMemPoolTrimTo 0 gives back a quarter of the device's memory that a pool has kept",
+		source:   hipTests + "memory/hipMemPoolTrimTo.cc",
+		exhausts: true,
 		body: func(t *hip.T) {
+			// A share and not a fixed size, since runtimes lay a pool out by the size of the device.
 			s, pool := t.StreamCreate(), t.DeviceGetDefaultMemPool(firstDevice)
-			before := needRoom(t, 2*hip.GiB)
-			p := t.NotNull(t.MallocAsync(hip.GiB, s))
-			t.MemPoolSetAttribute(pool, hip.MemPoolAttrReleaseThreshold, 2*hip.GiB)
+			before, total := t.MemGetInfo()
+			t.Need("half of the device's memory", before.AtLeast(total.Over(2)))
+			p := t.NotNull(t.MallocAsync(total.Over(4), s))
+			t.MemPoolSetAttribute(pool, hip.MemPoolAttrReleaseThreshold, -1)
 			t.FreeAsync(p, s)
 			t.StreamSynchronize(s)
-			during := taken(t, before, hip.GiB)
+			during := freeMemory(t)
+			t.Check("the memory kept", before.Minus(during).AtLeast(total.Over(5)))
 			t.EndSetup()
 			t.MemPoolTrimTo(pool, 0)
-			checkRegained(t, during, hip.GiB)
+			t.Check("the memory regained", freeMemory(t).Minus(during).AtLeast(total.Over(5)))
 		},
 	}}
 }

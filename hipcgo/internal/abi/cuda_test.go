@@ -14,7 +14,6 @@ var inCUDA = strings.NewReplacer(
 	"hipMemAccessDesc", "CUmemAccessDesc",
 	"hipMemAllocationProp", "CUmemAllocationProp",
 	"hipMemGenericAllocationHandle_t", "CUmemGenericAllocationHandle",
-	"hipMemAllocationGranularityMinimum", "CU_MEM_ALLOC_GRANULARITY_MINIMUM",
 	"HIP_POINTER", "CU_POINTER",
 	"hipHostMalloc", "cudaHostAlloc",
 

@@ -18,9 +18,9 @@ func (a ABI) Symbol(function string) (symbol string, inDriver bool) {
 	case "HostFree":
 		return "cudaFreeHost", false
 	case "PointerGetAttribute", "MemAddressReserve", "MemAddressFree", "MemCreate", "MemRelease", "MemMap", "MemUnmap",
-		"MemSetAccess", "MemGetAllocationGranularity", "MemRetainAllocationHandle":
+		"MemSetAccess", "MemRetainAllocationHandle":
 		return "cu" + name, true
-	case "MemGetAddressRange", "MemsetD32", "MemsetD2D32":
+	case "MemGetAddressRange", "MemsetD2D32":
 		return "cu" + name + "_v2", true
 	}
 	return "cuda" + name, false

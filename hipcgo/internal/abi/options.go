@@ -33,7 +33,6 @@ var options = []Constant{
 	{"hipMemAllocationTypePinned", 1, 1},
 	{"hipMemLocationTypeDevice", 1, 1},
 	{"hipMemAccessFlagsProtReadWrite", 3, 3},
-	{"hipMemAllocationGranularityMinimum", 0, 0},
 
 	{"hipStreamNonBlocking", 1, 1},
 	{"hipEventDisableTiming", 2, 2},
