@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -44,7 +45,11 @@ release that was measured on the selected GPUs.`,
 			return err
 		}
 		site.Dir = *out
-		if err := reports.WriteSite(command.Context(), site); err != nil {
+		err = reports.WriteSite(command.Context(), site)
+		if errors.Is(err, context.Canceled) {
+			return exitError{statusRig, fmt.Errorf("interrupted: %s is as it was", *out)}
+		}
+		if err != nil {
 			return err
 		}
 		if len(site.Evidence.Results) == 0 {
