@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hipmatrix/hipmatrix/cases"
+	"github.com/hipmatrix/hipmatrix/harness"
 	"github.com/hipmatrix/hipmatrix/internal/selection"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -24,8 +24,10 @@ func listCommand() *cobra.Command {
 	}
 	patterns := command.Flags().StringSlice("case", nil, "only cases that match this `GLOB`; repeatable")
 	format := formatFlag(command)
+	var config string
+	configFlag(command, &config)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		listed, err := builtInCases(*patterns)
+		listed, err := matchingCases(config, *patterns)
 		if err != nil {
 			return err
 		}
@@ -44,9 +46,12 @@ func listCommand() *cobra.Command {
 	return command
 }
 
-// builtInCases returns the cases of the suite that the patterns match; all of them if there is none.
-func builtInCases(patterns []string) ([]results.Case, error) {
-	all := cases.All()
+// matchingCases returns the built-in and the configuration's own cases that the patterns match; all of them if there is none.
+func matchingCases(config string, patterns []string) ([]results.Case, error) {
+	all, err := harness.Cases(config)
+	if err != nil {
+		return nil, err
+	}
 	known := make([]string, len(all))
 	for i, definition := range all {
 		known[i] = definition.ID

@@ -13,7 +13,8 @@ import (
 func init() { commands = append(commands, reproCommand) }
 
 func reproCommand() *cobra.Command {
-	return &cobra.Command{
+	var config string
+	command := &cobra.Command{
 		Use:   "repro CASE",
 		Short: "Print a case as a standalone C++ program, for a bug report",
 		Long: `Print a case as a standalone C++ program that makes the same calls and checks.
@@ -31,7 +32,7 @@ It exits with 0 if the claim holds, and its first lines say how to build it.`,
 			if len(args) != 1 {
 				return errors.New("name one case; `hipmatrix list` shows them")
 			}
-			matched, err := builtInCases(args)
+			matched, err := matchingCases(config, args)
 			if err != nil {
 				return err
 			}
@@ -42,4 +43,6 @@ It exits with 0 if the claim holds, and its first lines say how to build it.`,
 			return err
 		},
 	}
+	configFlag(command, &config)
+	return command
 }

@@ -129,6 +129,6 @@ func (l *ledger) close() {
 		}
 	}
 	if len(counts) > 0 {
-		l.display.Say(l.Cell.String() + ": " + strings.Join(counts, ", "))
+		l.display.Say(l.String() + ": " + strings.Join(counts, ", "))
 	}
 }

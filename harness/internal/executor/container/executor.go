@@ -124,12 +124,8 @@ func (e *Executor) create(ctx context.Context, cell executor.Cell) (created test
 	if err != nil {
 		return nil, err
 	}
-	provider := testcontainers.ProviderDocker
-	if e.Engine.Name == "podman" {
-		provider = testcontainers.ProviderPodman
-	}
 	return testcontainers.GenericContainer(ctx, testcontainers.GenericContainerRequest{
-		ProviderType: provider,
+		ProviderType: testcontainers.ProviderDocker, // Podman's differs only in its networks
 		ContainerRequest: testcontainers.ContainerRequest{
 			Image:      cell.Runtime.Image,
 			Entrypoint: []string{path.Join(kitDir, probeName)},
