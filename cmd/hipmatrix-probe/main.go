@@ -41,6 +41,7 @@ func main() {
 }
 
 func supervise() error {
+	runtime.GOMAXPROCS(1) // it mostly waits, and idle threads that look for work would take time from the cases
 	self, err := os.Executable()
 	if err != nil {
 		return err

@@ -23,10 +23,7 @@ import (
 // case, and the second run of a hang, share its container.
 func (b *bench) dockerRun() {
 	ours, rows := b.runArch()
-	dir, err := cache.Dir()
-	check(err)
-	library, err := virtualgpu.Library(context.Background(), dir)
-	check(err)
+	library := virtualGPU()
 	spec, err := virtualgpu.Parse(oneArch)
 	check(err)
 	setup := wire.Setup{Runtime: results.HIP, VirtualGPU: "/gpu/" + virtualgpu.FileName, Env: spec.Env()}
@@ -46,6 +43,14 @@ func (b *bench) dockerRun() {
 	theirs := time.Since(started)
 	b.atMost("one arch / a docker run per case", ours.wall.Seconds()/theirs.Seconds(), 0.5,
 		fmt.Sprintf("%d results in %.0f s against %.0f s", len(rows), ours.wall.Seconds(), theirs.Seconds()))
+}
+
+func virtualGPU() string {
+	dir, err := cache.Dir()
+	check(err)
+	library, err := virtualgpu.Library(context.Background(), dir)
+	check(err)
+	return library
 }
 
 // runAlone has a supervisor run one case, with the default deadlines.

@@ -41,7 +41,8 @@ func unpack(ctx context.Context, p Params, dir string) ([]string, error) {
 			return nil, err
 		}
 	}
-	err = os.Mkdir(filepath.Join(dir, includeDir), 0o755)
+	// Whatever the umask, a container's user must be able to read it.
+	err = errors.Join(os.Mkdir(filepath.Join(dir, includeDir), 0o755), os.Chmod(filepath.Join(dir, includeDir), 0o755))
 	for _, name := range []string{"hip", "hsa"} {
 		err = errors.Join(err, os.Symlink("../"+name, filepath.Join(dir, includeDir, name)))
 	}
@@ -149,7 +150,7 @@ func mergeUsr(root, name string) error {
 			}
 			target := to + strings.TrimPrefix(path, from)
 			if entry.IsDir() {
-				return os.MkdirAll(target, 0o755)
+				return errors.Join(os.MkdirAll(target, 0o755), os.Chmod(target, 0o755))
 			}
 			return os.Rename(path, target)
 		})

@@ -70,7 +70,9 @@ func (c *cell) prepare(setup wire.Setup) (*wire.Ready, error) {
 func (c *cell) arrangeLoading() error {
 	c.env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + c.scratch, "TMPDIR=" + c.scratch,
-		"GODEBUG=asyncpreemptoff=1", // Go's preemption signal would interrupt the runtime's system calls
+		// Go's preemption signal would interrupt the runtime's system calls. The rest spares
+		// a short process threads and file reads; the runtime's own threads are not Go's.
+		"GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0,decoratemappings=0", "GOMAXPROCS=1",
 		wire.EventFDVariable + "=" + strconv.Itoa(wire.EventFD), program.LibraryVariable + "=" + c.tree.Library,
 	}
 	dirs, preload := c.tree.Dirs, ""

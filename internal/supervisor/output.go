@@ -3,7 +3,9 @@
 package supervisor
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"strings"
 )
@@ -21,12 +23,27 @@ type output struct {
 	size       int64
 }
 
-func (o *output) Write(p []byte) (int, error) {
+// read takes everything from r. Most processes print nothing, so the buffer grows only for one that floods.
+func (o *output) read(r io.Reader) error {
+	for buffer := make([]byte, 512); ; {
+		n, err := r.Read(buffer)
+		o.add(buffer[:n])
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case n == len(buffer) && n < 64<<10:
+			buffer = make([]byte, 4*n)
+		}
+	}
+}
+
+func (o *output) add(p []byte) {
 	o.size += int64(len(p))
 	o.head = append(o.head, p[:min(len(p), maxJudged-len(o.head))]...)
 	o.tail = append(o.tail, p[max(0, len(p)-keptEnd):]...)
 	o.tail = o.tail[max(0, len(o.tail)-keptEnd):]
-	return len(p), nil
 }
 
 func (o *output) String() string {

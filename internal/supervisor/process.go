@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -108,7 +107,7 @@ func (c *cell) execute(ctx context.Context, argv []string, dir string, job wire.
 	var reading sync.WaitGroup
 	var eventsErr, outputErr error
 	reading.Go(func() { eventsErr = story.read(events) })
-	reading.Go(func() { _, outputErr = io.Copy(output, printed) })
+	reading.Go(func() { outputErr = output.read(printed) })
 	end := await(ctx, pid, &watch{pid: pid, job: job, memory: c.setup.Memory, story: story})
 	// What the process wrote is in the pipes by now, and ends at once unless a stray holds them.
 	_ = events.SetReadDeadline(time.Now().Add(drainGrace))

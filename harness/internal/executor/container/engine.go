@@ -32,6 +32,8 @@ type Engine struct {
 	client       *client.Client
 	limitsMemory bool
 	limitsPids   bool
+	// usesFUSE means that each file that a container opens costs a round trip, and is cached for that container alone.
+	usesFUSE bool
 }
 
 // Connect finds the engine: the one that DOCKER_HOST names and no other, else the first at a usual socket.
@@ -88,6 +90,7 @@ func ConnectTo(ctx context.Context, host string) (*Engine, error) {
 	engine := &Engine{
 		Host: host, Name: "docker", Version: version.Version, DataDir: about.Info.DockerRootDir,
 		Rootless: slices.Contains(about.Info.SecurityOptions, "name=rootless"), client: api,
+		usesFUSE: about.Info.Driver == "fuse-overlayfs",
 	}
 	if slices.ContainsFunc(version.Components, func(c system.ComponentVersion) bool { return strings.HasPrefix(c.Name, "Podman") }) {
 		engine.Name, engine.Rootless = "podman", engine.Rootless || saysRootless(ctx, api)

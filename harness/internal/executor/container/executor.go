@@ -16,6 +16,7 @@ import (
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
@@ -100,7 +101,11 @@ func (e *Executor) Start(ctx context.Context, cell executor.Cell) (*executor.Ses
 	}
 	starting, cancel := context.WithTimeout(ctx, startDeadline)
 	defer cancel()
-	created, err := e.create(starting, cell)
+	shortcut := e.shortcut(cell.Runtime)
+	created, err := e.create(starting, cell, shortcut)
+	if shortcut != nil && errdefs.IsInvalidArgument(err) { // the engine does not see our files
+		created, err = e.create(starting, cell, nil)
+	}
 	var link executor.Link
 	if err == nil {
 		link, err = e.launch(starting, created, files)
@@ -114,7 +119,15 @@ func (e *Executor) Start(ctx context.Context, cell executor.Cell) (*executor.Ses
 	return executor.Open(ctx, link, setup)
 }
 
-func (e *Executor) create(ctx context.Context, cell executor.Cell) (created testcontainers.Container, err error) {
+// shortcut spares a slow storage driver, by mounting an imported image's /usr from the folder that it was made of.
+func (e *Executor) shortcut(runtime source.Runtime) []mount.Mount {
+	if !e.Engine.usesFUSE || runtime.Prefix == "" {
+		return nil
+	}
+	return []mount.Mount{{Type: mount.TypeBind, Source: filepath.Join(runtime.Prefix, "usr"), Target: "/usr", ReadOnly: true}}
+}
+
+func (e *Executor) create(ctx context.Context, cell executor.Cell, mounts []mount.Mount) (created testcontainers.Container, err error) {
 	defer func() { // testcontainers panics on some settings and on a vanished socket
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("testcontainers: %v", cause)
@@ -124,6 +137,7 @@ func (e *Executor) create(ctx context.Context, cell executor.Cell) (created test
 	if err != nil {
 		return nil, err
 	}
+	confinement.Mounts = mounts
 	return testcontainers.GenericContainer(ctx, testcontainers.GenericContainerRequest{
 		ProviderType: testcontainers.ProviderDocker, // Podman's differs only in its networks
 		ContainerRequest: testcontainers.ContainerRequest{
