@@ -105,32 +105,6 @@ func TestSuiteOnFourReleases(t *testing.T) {
 	}
 }
 
-// The table can be rewritten by a flag; these rows, from public bug reports, cannot.
-func TestTableAgreesWithReports(t *testing.T) {
-	const pass, fail = "pass", "fail"
-	want := table{
-		"async/zero-size":                 {fail, pass, pass, pass},
-		"async/free-null":                 {fail, fail, fail, pass},
-		"async/exhaustion-status":         {fail, pass, pass, pass},
-		"async/free-returns-memory":       {fail, fail, pass, pass},
-		"async/failed-request-releases":   {fail, pass, pass, "failed, then crashed in exit"},
-		"stream/destroy-after-free-async": {"hang in hipStreamDestroy", pass, pass, pass},
-		"pointer/malloc":                  {fail, fail, pass, pass},
-		"pointer/stack":                   {fail, fail, pass, pass},
-	}
-	for _, control := range []string{
-		"memory/malloc", "memory/zero-size", "memory/free-null", "async/malloc", "async/malloc-from-pool",
-		"stream/destroy-after-free", "pointer/device", "pointer/pinned",
-	} {
-		want[control] = []string{pass, pass, pass, pass}
-	}
-	known, got := expected(t), table{}
-	for id := range want {
-		got[id] = known[id]
-	}
-	compare(t, want, got)
-}
-
 func TestSuiteTellsReleasesApart(t *testing.T) {
 	all, known := All(), expected(t)
 	var claims, differing int

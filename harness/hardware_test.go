@@ -105,6 +105,17 @@ func TestVariantsAreExplicitAndAGPUIsChosen(t *testing.T) {
 	}
 }
 
+func TestIdenticalGPUsShareTheWork(t *testing.T) {
+	t.Parallel()
+	first, _ := standInRuntime(t, "one")
+	second, _ := standInRuntime(t, "two")
+	p := onStandIn(t, first+second, gfx90a, gfx90a)
+	p.Reproducers = []Reproducer{inC(t, "which", `puts(getenv("ROCR_VISIBLE_DEVICES"));`)}
+	if o := measured(t, p); len(o.results) != 2 || o.results[0].GPU != o.results[1].GPU || o.results[0].Output == o.results[1].Output {
+		t.Errorf("got %+v, want one column whose two cells ran on different GPUs", o.results)
+	}
+}
+
 func TestAWedgedGPUGivesErrorsAndNeverFailures(t *testing.T) {
 	t.Parallel()
 	runtime, rocr := standInRuntime(t, "path")
