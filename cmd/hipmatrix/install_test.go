@@ -38,7 +38,7 @@ func install(t *testing.T, script string) {
 func TestTheReleaseArchiveNeedsNoGoAndNoCompiler(t *testing.T) {
 	t.Parallel()
 	install(t, `
-		VERSION=v9.9.9 scripts/package "$work/dist"
+		GOFLAGS=-trimpath=false VERSION=v9.9.9 scripts/package "$work/dist" # trimmed paths would compile everything anew
 		(cd "$work/dist" && sha256sum --check SHA256SUMS)
 		mkdir "$work/bin"
 		tar -xzf "$work"/dist/*.tar.gz -C "$work/bin" --strip-components 1
