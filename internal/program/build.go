@@ -91,14 +91,15 @@ func (t Toolchain) Build(ctx context.Context, source wire.Build) (wire.Built, er
 }
 
 func (t Toolchain) compileFlags(source wire.Build) []string {
-	flags := []string{"-D__HIP_PLATFORM_AMD__", "-isystem", "include", "-idirafter", t.Include, "-pthread", "-fPIC", "-w"}
+	flags := []string{"-D__HIP_PLATFORM_AMD__", "-isystem", "include", "-idirafter", t.Include, "-pthread", "-fPIC"}
 	switch {
 	case filepath.Ext(source.Name) == ".c":
-		return append(flags, "-x", "c", "-Werror=implicit-function-declaration")
+		// C would guess an undeclared function's types, and the program might crash for that alone. -w would undo this.
+		return append(flags, "-x", "c", "-Wno-unused-result", "-Werror=implicit-function-declaration")
 	case CompilesKernels(t.Compiler):
-		return append(flags, "-x", "hip", "-std=gnu++17", "--offload-arch="+source.Arch)
+		return append(flags, "-x", "hip", "-w", "-std=gnu++17", "--offload-arch="+source.Arch)
 	}
-	return append(flags, "-x", "c++", "-std=gnu++2a")
+	return append(flags, "-x", "c++", "-w", "-std=gnu++2a")
 }
 
 func (t Toolchain) run(ctx context.Context, dir string, args ...string) (string, error) {
