@@ -60,6 +60,7 @@ func run(id string, runtime results.Runtime, path string, out reporter) (err err
 	if library.Version() == 0 {
 		return fmt.Errorf("%s does not tell its version, on which its constants depend", path)
 	}
+	defer process.Settle()
 	program := hip.Build(all[i].body)
 	return program.Run(library, out.record, all[i].about(program), out.verdict)
 }

@@ -110,6 +110,7 @@ func TestInterface(t *testing.T) {
 		{scenarios: "open crash_in_program", want: ending{Status: segfaulted}},
 		{scenarios: "open raise_segv", want: ending{Status: segfaulted}},
 		{scenarios: "own_handler open crash_in_program", want: ending{Status: "exit 42"}},
+		{scenarios: "open exit_during_callback", want: ending{Status: "exit 42"}},
 		{scenarios: "open no_address_space", want: failure("was refused 2099196 KiB of address space by the host " +
 			"(Cannot allocate memory): check ulimit -v, vm.overcommit_memory and vm.max_map_count")},
 

@@ -1,6 +1,8 @@
 // Runs the callbacks that wait on signals: on one thread as in ROCr, the oldest first.
 #include "wait.h"
 
+#include <unistd.h>
+
 struct handler {
   struct signal *signal;
   hsa_signal_condition_t condition;
@@ -13,8 +15,9 @@ struct handler {
 
 // All guarded by wait_lock.
 static struct handler *waiting, **waiting_end = &waiting;
-static bool thread_started, callback_running;
+static bool thread_started, callback_running, exiting;
 static pthread_t thread;
+static pid_t owner; // a forked child has no such thread
 
 static void enlist(struct handler *handler) {
   handler->next = NULL;
@@ -47,7 +50,8 @@ static bool take_ready_handler(void *context) {
   return false;
 }
 
-static void finish(struct handler *handler, bool again) {
+// finish reports whether another thread may be waiting for the callbacks to end.
+static bool finish(struct handler *handler, bool again) {
   HOLD(&wait_lock);
   callback_running = false;
   if (again && system_is_open()) {
@@ -55,6 +59,7 @@ static void finish(struct handler *handler, bool again) {
   } else {
     discard(handler);
   }
+  return exiting || !system_is_open();
 }
 
 _Noreturn static void *run_handlers(void *unused) {
@@ -62,9 +67,26 @@ _Noreturn static void *run_handlers(void *unused) {
   for (;;) {
     struct handler *handler;
     wait_until(take_ready_handler, &handler, NO_DEADLINE);
-    finish(handler, handler->callback(handler->seen, handler->argument));
-    if (!system_is_open()) wake_waiters();
+    if (finish(handler, handler->callback(handler->seen, handler->argument))) wake_waiters();
   }
+}
+
+static bool all_have_run(void *unused) {
+  (void)unused;
+  return !waiting && !callback_running;
+}
+
+// HIP frees finished commands in a callback, which its own destructors do not wait for. Here the device and this
+// thread compete with the program for processors, so on a busy machine that race would end in crashes of our making.
+// The wait is bounded, because a program may leave work that never finishes.
+static void drain_at_exit(void) {
+  const uint64_t patience_ns = 500 * 1000 * 1000;
+  if (getpid() != owner || pthread_equal(thread, pthread_self())) return;
+  {
+    HOLD(&wait_lock);
+    exiting = true;
+  }
+  wait_until(all_have_run, NULL, host_now() + patience_ns);
 }
 
 hsa_status_t hsa_amd_signal_async_handler(hsa_signal_t handle, hsa_signal_condition_t condition,
@@ -83,7 +105,11 @@ hsa_status_t hsa_amd_signal_async_handler(hsa_signal_t handle, hsa_signal_condit
       .signal = signal, .condition = condition, .compared = compared, .callback = callback, .argument = argument};
   {
     HOLD(&wait_lock);
-    if (!thread_started) thread = host_start_thread(run_handlers, NULL);
+    if (!thread_started) {
+      thread = host_start_thread(run_handlers, NULL);
+      owner = getpid();
+      atexit(drain_at_exit); // later than HIP's destructors, so it runs before them
+    }
     thread_started = true;
     enlist(handler);
   }

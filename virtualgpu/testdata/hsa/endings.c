@@ -65,6 +65,23 @@ SCENARIO(raise_segv) { raise(SIGSEGV); }
 
 static void exit_with_42(int number) { _exit(number == SIGSEGV ? 42 : 1); }
 
+static bool callback_finished;
+
+static bool slow_callback(hsa_signal_value_t value, void *unused) {
+  (void)value, (void)unused;
+  usleep(20 * 1000);
+  __atomic_store_n(&callback_finished, true, __ATOMIC_SEQ_CST);
+  return false;
+}
+
+static void tear_down(void) { _exit(__atomic_load_n(&callback_finished, __ATOMIC_SEQ_CST) ? 42 : 1); }
+
+SCENARIO(exit_during_callback) {
+  atexit(tear_down);
+  OK(hsa_amd_signal_async_handler(new_signal(0), HSA_SIGNAL_CONDITION_EQ, 0, slow_callback, NULL));
+  exit(0);
+}
+
 SCENARIO(own_handler) { signal(SIGSEGV, exit_with_42); }
 
 SCENARIO(no_address_space) {
