@@ -129,6 +129,16 @@ func TestDisagreeingRunsAreFlaky(t *testing.T) {
 	expect(t, o.of(t, "try/fails-once"), "flaky", "1 × fail, 2 × pass")
 }
 
+func TestACallThatIsSometimesSlowerIsNoHang(t *testing.T) {
+	t.Parallel()
+	slow := write(t, filepath.Join(t.TempDir(), "slow.c"), `#include <hip/hip_runtime_api.h>
+#include <fcntl.h>
+#include <unistd.h>
+static void dawdle(void *unused) { usleep(`+firstTime(t)+` ? 3000000 : 900000); }
+int main(void) { hipStream_t s; return hipStreamCreate(&s) || hipLaunchHostFunc(s, dawdle, 0) || hipStreamSynchronize(s); }`)
+	expect(t, measured(t, Params{Selection: oneCell, Reproducers: []Reproducer{{Path: slow}}}).results[0], "pass", "")
+}
+
 func TestAResultThatChangesWithTheProfileIsProvisional(t *testing.T) {
 	t.Parallel()
 	pageable := write(t, filepath.Join(t.TempDir(), "pageable.c"), `#include <hip/hip_runtime_api.h>

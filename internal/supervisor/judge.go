@@ -45,7 +45,7 @@ func judge(job wire.Job, s *story, out *output, end ending) *wire.Attempt {
 	if s.caveat != "" && f.Outcome != results.Error {
 		f.Provisional, f.Caveat = true, s.caveat
 	}
-	return &wire.Attempt{Finding: f, Found: s.found, SlowestCall: s.slowest, CPU: end.cpu, Stuck: end.stuck}
+	return &wire.Attempt{Finding: f, Found: s.found, Slow: s.slow, CPU: end.cpu, Stuck: end.stuck}
 }
 
 func rigFault(reason string) results.Finding {

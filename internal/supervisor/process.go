@@ -49,7 +49,7 @@ func (c *cell) run(ctx context.Context, job wire.Job, id int) (*wire.Attempt, er
 			return nil, err
 		}
 	}
-	story, output := &story{}, &output{}
+	story, output := &story{slow: map[string]time.Duration{}}, &output{}
 	started := time.Now()
 	c.busy.RLock()
 	end, err := c.execute(ctx, slices.Concat(c.launcher, argv), dir, job, story, output)

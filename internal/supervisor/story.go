@@ -30,7 +30,7 @@ type story struct {
 	head, tail []*call
 	calls      int
 	open       []*call // in progress, oldest first
-	slowest    time.Duration
+	slow       map[string]time.Duration
 
 	verdict *wire.Event
 	found   *wire.Found
@@ -109,11 +109,11 @@ func (s *story) serve(step time.Duration) (name string, served time.Duration) {
 	defer s.mu.Unlock()
 	for _, c := range s.open {
 		c.served += step
+		s.slow[c.Name] = max(s.slow[c.Name], c.served)
 	}
 	if len(s.open) == 0 {
 		return "", 0
 	}
-	s.slowest = max(s.slowest, s.open[0].served)
 	return s.open[0].Name, s.open[0].served
 }
 

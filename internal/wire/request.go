@@ -76,8 +76,8 @@ type Judge struct {
 type Attempt struct {
 	results.Finding
 	Found *Found `json:"found,omitempty"`
-	// SlowestCall is the served time of the longest call.
-	SlowestCall time.Duration `json:"slowest_call,omitempty"`
+	// Slow holds the longest served time of each function that was ever seen in progress.
+	Slow map[string]time.Duration `json:"slow,omitempty"`
 	// CPU is the processor time that the process used.
 	CPU time.Duration `json:"cpu,omitempty"`
 	// Stuck means that the process outlived SIGKILL, as it does on a wedged GPU.

@@ -10,6 +10,7 @@ package process
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -48,8 +49,16 @@ static void copy_out(void *to, uintptr_t address, size_t size) { memcpy(to, (voi
 
 static atomic_int gate_open, host_calls;
 
+static int64_t milliseconds(void) {
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+// A busy machine stretches the ticks, which gives a slowed case its time. Beyond threefold, the wait would pass for a hang.
 static void wait_at_gate(void *stream, int status, void *ticks) {
-	for (uintptr_t tick = 0; tick < (uintptr_t)ticks && !gate_open; tick++) usleep(1000);
+	int64_t latest = milliseconds() + 3 * (int64_t)(uintptr_t)ticks;
+	for (uintptr_t tick = 0; tick < (uintptr_t)ticks && !gate_open && milliseconds() < latest; tick++) usleep(1000);
 	gate_open = 1;
 }
 static uintptr_t close_gate(void) { gate_open = 0; return (uintptr_t)wait_at_gate; }

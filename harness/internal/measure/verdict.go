@@ -77,7 +77,7 @@ func (c *cell) confirmed(ctx context.Context, job wire.Job) []results.Finding {
 		return []results.Finding{first.Finding}
 	case second.Outcome == results.Hang:
 		first.Call = second.Call // a slow call may have stopped the first run early
-	case second.SlowestCall >= hurried.CallDeadline/2 || time.Duration(second.Millis)*time.Millisecond >= job.CaseDeadline/2:
+	case second.Slow[first.Call] >= hurried.CallDeadline/8 || time.Duration(second.Millis)*time.Millisecond >= job.CaseDeadline/2:
 		return []results.Finding{second.Finding} // it is slow, and the first run met the deadline by chance
 	}
 	return []results.Finding{first.Finding, second.Finding}
