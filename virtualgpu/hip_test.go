@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/hipmatrix/hipmatrix/internal/testrig"
 )
 
@@ -48,6 +50,7 @@ func TestRealRuntimes(t *testing.T) {
 		spec      Spec
 		scenarios string
 		mayUseVM  bool // 7.2 builds pools and managed memory on virtual memory.
+		mayFault  bool // HIP may free memory under work in flight: a fault that is marked provisional is then right too.
 		want      ending
 		except    map[string]ending
 	}{
@@ -61,7 +64,7 @@ func TestRealRuntimes(t *testing.T) {
 			want: everydayEnding(plainArch, "pageable 0, large BAR 0, fresh memory zero"),
 		},
 		{spec: Spec{Arch: "gfx1030", MemoryMiB: 3000}, scenarios: "start_up graphs", want: ending{Output: "gfx1030 3000 MiB wave32"}},
-		{spec: gfx90a("slow"), scenarios: "exit_with_work_in_flight reset exit_with_work_in_flight"},
+		{spec: gfx90a("slow"), scenarios: "exit_with_work_in_flight reset exit_with_work_in_flight", mayFault: true},
 		{spec: Spec{Arch: "gfx90a", Devices: 2}, scenarios: "two_devices", want: ending{Output: "peer access 1"}},
 		{
 			spec: Spec{Arch: "gfx90a", Devices: 2, Profiles: []string{"small-bar"}}, scenarios: "two_devices",
@@ -117,6 +120,9 @@ func TestRealRuntimes(t *testing.T) {
 					got, stderr := program.run(t, test.spec, test.scenarios)
 					if test.mayUseVM {
 						got = got.withoutVMemNotes()
+					}
+					if test.mayFault && cmp.Equal(got.Notes, []string{"provisional: the virtual GPU raised a memory access fault"}) {
+						return
 					}
 					want, differs := test.except[release.Release]
 					if !differs {
