@@ -13,6 +13,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/gates/internal/lex"
 	"github.com/hipmatrix/hipmatrix/gates/internal/source"
 	"github.com/hipmatrix/hipmatrix/internal/selection"
+	"github.com/hipmatrix/hipmatrix/internal/textfile"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -162,7 +163,7 @@ func (r release) outcomes(root *condition.Node) (canHold, canFail bool) {
 }
 
 func (a *auditor) file(path string) []Condition {
-	text, err := readText(path)
+	text, err := textfile.Read(path, maxFileSize)
 	if err == nil && !source.MayHaveSites(text) {
 		return nil
 	}

@@ -1,17 +1,12 @@
 package audit
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/hipmatrix/hipmatrix/gates/internal/source"
 )
@@ -64,34 +59,4 @@ func sourceFiles(paths []string) ([]string, error) {
 		return nil, fmt.Errorf("there are no C, C++, CMake, Python or Julia files in %s", strings.Join(paths, ", "))
 	}
 	return files, nil
-}
-
-// readText reads a file in UTF-8, or in UTF-16 with a byte-order mark.
-func readText(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	var buffer bytes.Buffer
-	if info, err := file.Stat(); err == nil {
-		buffer.Grow(int(min(info.Size(), maxFileSize)) + bytes.MinRead)
-	}
-	if _, err := buffer.ReadFrom(io.LimitReader(file, maxFileSize+1)); err != nil {
-		return "", err
-	}
-	data := buffer.Bytes()
-	if len(data) > maxFileSize {
-		return "", fmt.Errorf("the file is larger than %d MiB", maxFileSize>>20)
-	}
-	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-		if len(data) >= 2 && len(data)%2 == 0 && order.Uint16(data) == '\ufeff' {
-			var units []uint16
-			for pair := range slices.Chunk(data[2:], 2) {
-				units = append(units, order.Uint16(pair))
-			}
-			return string(utf16.Decode(units)), nil
-		}
-	}
-	return strings.TrimPrefix(string(data), "\ufeff"), nil
 }

@@ -3,6 +3,7 @@ package baseline
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -28,7 +29,7 @@ func frozen(t tester) string {
 
 func mustParse(t tester, text string) *Baseline {
 	t.Helper()
-	b, err := Parse("b.toml", []byte(text))
+	b, err := parse("b.toml", text)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}
@@ -113,14 +114,13 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 	text := frozen(t)
 	with := func(old, replacement string) string { return strings.Replace(text, old, replacement, 1) }
 	for _, test := range []struct{ text, want string }{
-		{"", ":1: not a baseline"},
-		{"\xff\xfef\x00", ":1: the file is UTF-16"},
+		{"", ":1: the file does not say its version"},
 		{"format = 1", ":1: the baseline needs both cases and cells"},
-		{with("format = 1", "format = 2\nnovel = 1"), ":3: the baseline has format 2"},
-		{with("format = 1", `format = "1"`), `:3: "format" must be a whole number`},
+		{with("format = 1", "format = 2\nnovel = 1"), ":3: the file has format 2"},
+		{with("format = 1", `format = "one"`), `:3: format must be a whole number`},
 		{with("driver =", "drivr ="), `:13: unknown key "drivr" (did you mean "driver"?)`},
-		{with(`["6.4.3", "7.2.4"]`, "[7.10]"), `:16: "rocm" must be a list in quotes`},
-		{with(`["6.4.3", "7.2.4"]`, "[7.2.4]"), "write a release in quotes"},
+		{with(`["6.4.3", "7.2.4"]`, "[7.10]"), `:16: rocm must be a list of strings, each in quotes`},
+		{with(`["6.4.3", "7.2.4"]`, "[7.2.4]"), `:16: write the release in quotes: "7.2.4"`},
 		{with(`["6.4.3", "7.2.4"]`, `["seven"]`), `:16: "seven" is not a ROCm release`},
 		{with(`["6.4.3", "7.2.4"]`, `[]`), ":11: these cells have no release"},
 		{with(`["5.2.3"]`, `["6.4.3"]`), ":22: the cell"},
@@ -134,21 +134,30 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		{with("on gfx90a xnack", "on gfx90a xnak"), `:31: no table of cells is named "gfx90a xnak" (did you mean "gfx90a xnack"?)`},
 		{with(`[known."sample/copy"]`, "<<<<<<< HEAD"), ":25: "},
 		{with(`[known."sample/copy"]`, "[known]\n\"sample/copy\" = \"fail\"\n[known.x]"), `:26: "sample/copy" must be a table`},
-		{text + "x = " + strings.Repeat("{a=", 50_000), ":38: nested more than 8 deep"},
-		{text + strings.Repeat("a.", 50_000) + "a = 1", ":38: nested more than 8 deep"},
-		{text + strings.Repeat(" ", maxFile), "up to 1 MiB"},
+		{text + "x = " + strings.Repeat("{a=", 50_000), ":38: nested more than 16 deep"},
+		{text + strings.Repeat("a.", 50_000) + "a = 1", ":38: nested more than 16 deep"},
 	} {
-		_, err := Parse("b.toml", []byte(test.text))
+		_, err := parse("b.toml", test.text)
 		if err == nil || !strings.HasPrefix(err.Error(), "b.toml:") || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got the error %v, want one with %q", err, test.want)
 		}
 	}
 }
 
+func TestAHugeBaselineIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "b.toml")
+	if err := os.WriteFile(path, []byte(frozen(t)+strings.Repeat(" ", maxFile)), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Read(path); err == nil || err.Error() != path+" is larger than 1 MiB" {
+		t.Errorf("got the error %v", err)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(frozen(f))
 	f.Fuzz(func(t *testing.T, text string) {
-		b, err := Parse("b.toml", []byte(text))
+		b, err := parse("b.toml", text)
 		if err != nil {
 			if !strings.HasPrefix(err.Error(), "b.toml:") {
 				t.Fatalf("the error names no place: %v", err)

@@ -3,16 +3,14 @@ package config
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/hipmatrix/hipmatrix"
+	"github.com/hipmatrix/hipmatrix/internal/textfile"
 	"github.com/hipmatrix/hipmatrix/internal/wire"
 	"github.com/hipmatrix/hipmatrix/results"
 	"github.com/hipmatrix/hipmatrix/virtualgpu"
@@ -121,7 +119,7 @@ func Load(path string) (*Config, error) {
 	if path == "" {
 		name = FileName
 	}
-	text, err := readText(name)
+	text, err := textfile.Read(name, maxFile)
 	if path == "" && errors.Is(err, fs.ErrNotExist) {
 		return builtIn, nil
 	}
@@ -136,20 +134,3 @@ func Load(path string) (*Config, error) {
 
 // Sets returns the names of all sets.
 func (c *Config) Sets() []string { return slices.Sorted(maps.Keys(c.SetGPUs)) }
-
-// readText reads a file that a person wrote, of bounded size, as UTF-8.
-func readText(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFile+1))
-	if err != nil {
-		return "", err
-	}
-	if len(data) > maxFile {
-		return "", fmt.Errorf("%s is larger than %d MiB", path, maxFile>>20)
-	}
-	return decodeText(data)
-}

@@ -1,84 +1,57 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
 	"github.com/hipmatrix/hipmatrix/internal/selection"
 	"github.com/hipmatrix/hipmatrix/internal/suggest"
+	"github.com/hipmatrix/hipmatrix/internal/tomlfile"
 	"github.com/hipmatrix/hipmatrix/virtualgpu"
 )
 
 // parse reads a file over the defaults in c. A file without [[rocm]] keeps the default releases.
 func parse(name, text string, c Config) (*Config, error) {
-	spots, err := locate(name, text)
+	root, err := tomlfile.Decode(name, text)
 	if err != nil {
 		return nil, err
 	}
-	root := table{document: &document{name: name, spots: spots}, line: 1}
-	if root.meta, err = toml.Decode(text, &root.values); err != nil {
-		return nil, syntaxError(name, text, err)
-	}
-	if !root.has("format") {
-		root.fail("", fmt.Sprintf("the file does not say its version: put `format = %d` on its first line", Format))
-	}
-	if format := root.number("format", Format, 1, 1<<20); format > Format {
-		root.fail("format", fmt.Sprintf("the file has format %d and this hipmatrix reads up to %d: upgrade hipmatrix", format, Format))
-	}
-	root.allow("format", "mirror", "driver_release", "limits", "rocm", "set", "gpu", "cdi", "variant", "host", "case", "slurm", "cuda")
-	c.Mirror = root.text("mirror", "")
+	root.RequireFormat(Format)
+	root.Allow("format", "mirror", "driver_release", "limits", "rocm", "set", "gpu", "cdi", "variant", "host", "case", "slurm", "cuda")
+	c.Mirror = root.Text("mirror", "")
 	if strings.HasPrefix(c.Mirror, "-") {
-		root.fail("mirror", "mirror must be the URL of a Debian archive")
+		root.Fail("mirror", "mirror must be the URL of a Debian archive")
 	}
-	if root.has("driver_release") {
-		c.DriverRelease = root.release("driver_release")
+	if root.Has("driver_release") {
+		c.DriverRelease = root.Release("driver_release")
 	}
-	c.readLimits(root.table("limits"))
-	if root.has("rocm") {
-		c.readRuntimes(root.tables("rocm"))
+	c.readLimits(root.Table("limits"))
+	if root.Has("rocm") {
+		c.readRuntimes(root.Tables("rocm"))
 	}
-	c.readSets(root.table("set"))
-	c.readGPUs(root.tables("gpu"), root.table("cdi"))
-	c.readVariants(root.tables("variant"))
-	c.readHosts(root.tables("host"))
-	c.readPrograms(root.tables("case"))
-	c.readSlurm(root.table("slurm"))
-	cuda := root.table("cuda")
-	cuda.allow("library")
-	c.CUDALibrary = cuda.text("library", "")
-	return &c, root.err
+	c.readSets(root.Table("set"))
+	c.readGPUs(root.Tables("gpu"), root.Table("cdi"))
+	c.readVariants(root.Tables("variant"))
+	c.readHosts(root.Tables("host"))
+	c.readPrograms(root.Tables("case"))
+	c.readSlurm(root.Table("slurm"))
+	cuda := root.Table("cuda")
+	cuda.Allow("library")
+	c.CUDALibrary = cuda.Text("library", "")
+	return &c, root.Err()
 }
 
-var unquotedRelease = regexp.MustCompile(`=\s*(v?\d+\.\d+\.\d+)\s*(#|$)`)
-
-func syntaxError(name, text string, err error) error {
-	syntax, isSyntax := errors.AsType[toml.ParseError](err)
-	if !isSyntax {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	lines := strings.Split(text, "\n")
-	// The offset is right where the decoder's own count is one ahead, at the end of a line.
-	line := 1 + strings.Count(text[:min(max(syntax.Position.Start, 0), len(text))], "\n")
-	if match := unquotedRelease.FindStringSubmatch(lines[line-1]); match != nil {
-		return fmt.Errorf("%s:%d: write the release in quotes: %q", name, line, match[1])
-	}
-	return fmt.Errorf("%s:%d: %s", name, line, syntax.Message)
-}
-
-func (c *Config) readLimits(t table) {
-	t.allow("call", "case", "physical_call", "physical_case", "memory", "disk", "jobs")
+func (c *Config) readLimits(t tomlfile.Table) {
+	t.Allow("call", "case", "physical_call", "physical_case", "memory", "disk", "jobs")
 	was := c.Limits
 	c.Limits = Limits{
-		Virtual:  Deadlines{t.duration("call", was.Virtual.Call), t.duration("case", was.Virtual.Case)},
-		Physical: Deadlines{t.duration("physical_call", was.Physical.Call), t.duration("physical_case", was.Physical.Case)},
-		Memory:   t.size("memory", was.Memory),
-		Disk:     t.size("disk", was.Disk),
-		Jobs:     t.number("jobs", was.Jobs, 1, 1024),
+		Virtual:  Deadlines{t.Duration("call", was.Virtual.Call), t.Duration("case", was.Virtual.Case)},
+		Physical: Deadlines{t.Duration("physical_call", was.Physical.Call), t.Duration("physical_case", was.Physical.Case)},
+		Memory:   t.Size("memory", was.Memory),
+		Disk:     t.Size("disk", was.Disk),
+		Jobs:     t.Number("jobs", was.Jobs, 1, 1024),
 	}
 }
 
@@ -90,9 +63,9 @@ var (
 )
 
 // checkName demands a name that is safe in file names, flags and CI labels.
-func (t table) checkName(key, name string) string {
+func checkName(t tomlfile.Table, key, name string) string {
 	if !namePattern.MatchString(name) {
-		t.fail(key, fmt.Sprintf("%q cannot be a name: use letters, digits, '.', '_' and '-'", name))
+		t.Fail(key, fmt.Sprintf("%q cannot be a name: use letters, digits, '.', '_' and '-'", name))
 	}
 	return name
 }
@@ -112,28 +85,28 @@ func GPUName(text string) (string, error) {
 	return name, nil
 }
 
-func (t table) gpus(key string) []string {
-	names := t.texts(key)
+func gpuNames(t tomlfile.Table, key string) []string {
+	names := t.Texts(key)
 	for i := range names {
 		var err error
 		names[i], err = GPUName(names[i])
-		t.check(key, err)
+		t.Check(key, err)
 	}
 	return names
 }
 
 // sets reads references to sets, which must exist.
-func (c *Config) sets(t table) []string {
-	names := t.texts("sets")
+func (c *Config) sets(t tomlfile.Table) []string {
+	names := t.Texts("sets")
 	for _, name := range names {
 		if _, known := c.SetGPUs[name]; !known {
-			t.fail("sets", fmt.Sprintf("no release is in the set %q%s", name, suggest.Hint(name, c.Sets())))
+			t.Fail("sets", fmt.Sprintf("no release is in the set %q%s", name, suggest.Hint(name, c.Sets())))
 		}
 	}
 	return names
 }
 
-func (c *Config) readSets(all table) {
+func (c *Config) readSets(all tomlfile.Table) {
 	inherited := c.SetGPUs[DefaultSet]
 	c.SetGPUs = map[string][]string{}
 	for _, runtime := range c.Runtimes {
@@ -141,82 +114,82 @@ func (c *Config) readSets(all table) {
 			c.SetGPUs[name] = inherited
 		}
 	}
-	for _, name := range all.keys() {
+	for _, name := range all.Keys() {
 		if _, used := c.SetGPUs[name]; !used && name != DefaultSet && name != "nightly" { // deleting releases from a copy of the default file is no slip
-			all.fail(name, fmt.Sprintf("no release is in the set %q%s: name it in `sets` of a [[rocm]]", name, suggest.Hint(name, c.Sets())))
+			all.Fail(name, fmt.Sprintf("no release is in the set %q%s: name it in `sets` of a [[rocm]]", name, suggest.Hint(name, c.Sets())))
 		}
-		set := all.table(name)
-		set.allow("gpus")
-		set.require("gpus")
-		if gpus := set.gpus("gpus"); len(gpus) == 0 {
-			set.fail("gpus", "gpus is empty")
+		set := all.Table(name)
+		set.Allow("gpus")
+		set.Require("gpus")
+		if gpus := gpuNames(set, "gpus"); len(gpus) == 0 {
+			set.Fail("gpus", "gpus is empty")
 		} else if _, used := c.SetGPUs[name]; used {
 			c.SetGPUs[name] = gpus
 		}
 	}
 }
 
-func (c *Config) readGPUs(virtual []table, cdi table) {
+func (c *Config) readGPUs(virtual []tomlfile.Table, cdi tomlfile.Table) {
 	c.Virtual, c.CDI = map[string]virtualgpu.Spec{}, map[string]string{}
 	for _, t := range virtual {
-		t.allow("name", "memory", "devices")
-		t.require("name")
-		spec, err := virtualgpu.Parse(t.text("name", ""))
-		t.check("name", err)
-		spec.MemoryMiB, spec.Devices = int(t.size("memory", 0)>>20), t.number("devices", 0, 1, 8)
+		t.Allow("name", "memory", "devices")
+		t.Require("name")
+		spec, err := virtualgpu.Parse(t.Text("name", ""))
+		t.Check("name", err)
+		spec.MemoryMiB, spec.Devices = int(t.Size("memory", 0)>>20), t.Number("devices", 0, 1, 8)
 		if _, twice := c.Virtual[spec.String()]; twice {
-			t.fail("name", spec.String()+" is described twice")
+			t.Fail("name", spec.String()+" is described twice")
 		}
 		c.Virtual[spec.String()] = spec
 	}
-	for _, node := range cdi.keys() {
-		if c.CDI[node] = cdi.text(node, ""); !nodePattern.MatchString(node) || !strings.Contains(c.CDI[node], "=") {
-			cdi.fail(node, `a line of [cdi] gives a render node its CDI name: renderD128 = "amd.com/gpu=0"`)
+	for _, node := range cdi.Keys() {
+		if c.CDI[node] = cdi.Text(node, ""); !nodePattern.MatchString(node) || !strings.Contains(c.CDI[node], "=") {
+			cdi.Fail(node, `a line of [cdi] gives a render node its CDI name: renderD128 = "amd.com/gpu=0"`)
 		}
 	}
 }
 
-// env reads a table of environment variables.
-func (t table) env(key string) []string {
-	variables := t.table(key)
+// environment reads a table of environment variables.
+func environment(t tomlfile.Table, key string) []string {
+	variables := t.Table(key)
 	var env []string
-	for _, name := range variables.keys() {
+	for _, name := range variables.Keys() {
 		switch {
 		case !variablePattern.MatchString(name):
-			variables.fail(name, fmt.Sprintf("%q cannot name an environment variable", name))
+			variables.Fail(name, fmt.Sprintf("%q cannot name an environment variable", name))
 		case strings.HasSuffix(name, "_VISIBLE_DEVICES") || strings.HasPrefix(name, "HIPMATRIX_") || name == "LD_PRELOAD" || name == "LD_LIBRARY_PATH":
-			variables.fail(name, name+" is set by hipmatrix, which must know what it measures")
+			variables.Fail(name, name+" is set by hipmatrix, which must know what it measures")
 		}
-		env = append(env, name+"="+variables.scalar(name))
+		env = append(env, name+"="+variables.Scalar(name))
 	}
 	return env
 }
 
-func (c *Config) readVariants(tables []table) {
+func (c *Config) readVariants(tables []tomlfile.Table) {
 	for _, t := range tables {
-		t.allow("name", "env", "gpus", "sets")
-		t.require("name", "env")
-		variant := Variant{t.checkName("name", t.text("name", "")), t.env("env"), t.gpus("gpus"), c.sets(t)}
+		t.Allow("name", "env", "gpus", "sets")
+		t.Require("name", "env")
+		variant := Variant{checkName(t, "name", t.Text("name", "")), environment(t, "env"), gpuNames(t, "gpus"), c.sets(t)}
 		if variant.Name == selection.Plain || slices.ContainsFunc(c.Variants, func(v Variant) bool { return v.Name == variant.Name }) {
-			t.fail("name", fmt.Sprintf("the name %q is taken", variant.Name))
+			t.Fail("name", fmt.Sprintf("the name %q is taken", variant.Name))
 		}
 		c.Variants = append(c.Variants, variant)
 	}
 }
 
-func (c *Config) readHosts(tables []table) {
+func (c *Config) readHosts(tables []tomlfile.Table) {
 	for _, t := range tables {
-		t.allow("name", "runner", "sets", "gpus", "shards")
-		t.require("name", "runner")
-		host := Host{t.checkName("name", t.text("name", "")), t.texts("runner"), c.sets(t), t.gpus("gpus"), t.number("shards", 1, 1, 256)}
+		t.Allow("name", "runner", "sets", "gpus", "shards")
+		t.Require("name", "runner")
+		host := Host{checkName(t, "name", t.Text("name", "")), t.Texts("runner"), c.sets(t), gpuNames(t, "gpus"), t.Number("shards", 1, 1, 256)}
 		if slices.ContainsFunc(c.Hosts, func(h Host) bool { return h.Name == host.Name }) {
-			t.fail("name", fmt.Sprintf("the name %q is taken", host.Name))
+			t.Fail("name", fmt.Sprintf("the name %q is taken", host.Name))
 		}
 		c.Hosts = append(c.Hosts, host)
 	}
 }
 
-func (c *Config) readSlurm(t table) {
-	t.allow("partition", "account", "gres", "time", "options", "poll")
-	c.Slurm = Slurm{t.text("partition", ""), t.scalar("account"), t.text("gres", ""), t.scalar("time"), t.texts("options"), t.duration("poll", c.Slurm.Poll)}
+func (c *Config) readSlurm(t tomlfile.Table) {
+	t.Allow("partition", "account", "gres", "time", "options", "poll")
+	c.Slurm = Slurm{t.Text("partition", ""), t.Scalar("account"), t.Text("gres", ""), t.Scalar("time"), t.Texts("options"), t.Duration("poll", c.Slurm.Poll)}
 }

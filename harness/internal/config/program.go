@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hipmatrix/hipmatrix/internal/textfile"
+	"github.com/hipmatrix/hipmatrix/internal/tomlfile"
 	"github.com/hipmatrix/hipmatrix/internal/wire"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -29,13 +31,11 @@ var (
 
 // ReadProgram reads a reproducer as the case try/NAME.
 func ReadProgram(path string, judge wire.Judge, timeout time.Duration) (Program, error) {
-	source, err := readText(path)
+	source, err := textfile.Read(path, maxReproducer)
 	if err != nil {
 		return Program{}, err
 	}
 	switch {
-	case len(source) > maxReproducer:
-		return Program{}, fmt.Errorf("%s is larger than %d KiB, the most for a reproducer", path, maxReproducer>>10)
 	case strings.TrimSpace(source) == "":
 		return Program{}, fmt.Errorf("%s is empty", path)
 	case strings.ContainsRune(source, 0):
@@ -75,26 +75,26 @@ func (p Program) hash() string {
 		p.Reproducer, filepath.Ext(p.File) == ".c", p.Judge.Expect, p.Judge.Reject, p.Env, p.Timeout, p.Repeats)))
 }
 
-func (c *Config) readPrograms(tables []table) {
+func (c *Config) readPrograms(tables []tomlfile.Table) {
 	for _, t := range tables {
-		t.allow("id", "file", "claim", "source", "layer", "functions", "workaround", "expect", "reject", "timeout", "repeats", "exhausts", "env")
-		t.require("id", "file")
-		p, err := ReadProgram(c.resolve(t.text("file", "")), wire.Judge{Expect: t.verbatim("expect"), Reject: t.verbatim("reject")}, t.duration("timeout", 0))
-		t.check("file", err)
-		p.ID, p.Claim, p.Source = t.text("id", ""), t.text("claim", p.Claim), t.text("source", p.Source)
-		p.Layer, p.Workaround = results.Layer(t.text("layer", string(p.Layer))), t.text("workaround", "")
-		p.Repeats, p.Exhausts, p.Env = t.number("repeats", 0, 1, 1000), t.flag("exhausts"), t.env("env")
-		if t.has("functions") {
-			p.Functions = t.texts("functions")
+		t.Allow("id", "file", "claim", "source", "layer", "functions", "workaround", "expect", "reject", "timeout", "repeats", "exhausts", "env")
+		t.Require("id", "file")
+		p, err := ReadProgram(c.resolve(t.Text("file", "")), wire.Judge{Expect: t.Verbatim("expect"), Reject: t.Verbatim("reject")}, t.Duration("timeout", 0))
+		t.Check("file", err)
+		p.ID, p.Claim, p.Source = t.Text("id", ""), t.Text("claim", p.Claim), t.Text("source", p.Source)
+		p.Layer, p.Workaround = results.Layer(t.Text("layer", string(p.Layer))), t.Text("workaround", "")
+		p.Repeats, p.Exhausts, p.Env = t.Number("repeats", 0, 1, 1000), t.Flag("exhausts"), environment(t, "env")
+		if t.Has("functions") {
+			p.Functions = t.Texts("functions")
 		}
-		p.Hash, p.Place = p.hash(), fmt.Sprintf("%s:%d", t.name, t.line)
+		p.Hash, p.Place = p.hash(), t.Where("")
 		switch {
 		case !idPattern.MatchString(p.ID):
-			t.fail("id", fmt.Sprintf("%q cannot be a case's id: write area/name in lower case, such as myproject/pool-reuse", p.ID))
+			t.Fail("id", fmt.Sprintf("%q cannot be a case's id: write area/name in lower case, such as myproject/pool-reuse", p.ID))
 		case slices.ContainsFunc(c.Programs, func(other Program) bool { return other.ID == p.ID }):
-			t.fail("id", fmt.Sprintf("the id %q is taken", p.ID))
+			t.Fail("id", fmt.Sprintf("the id %q is taken", p.ID))
 		case p.Layer != results.LayerRuntime && p.Layer != results.LayerBelow:
-			t.fail("layer", fmt.Sprintf("layer must be %q or %q", results.LayerRuntime, results.LayerBelow))
+			t.Fail("layer", fmt.Sprintf("layer must be %q or %q", results.LayerRuntime, results.LayerBelow))
 		}
 		c.Programs = append(c.Programs, p)
 	}

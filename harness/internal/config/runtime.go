@@ -10,6 +10,7 @@ import (
 
 	"github.com/distribution/reference"
 
+	"github.com/hipmatrix/hipmatrix/internal/tomlfile"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -32,58 +33,58 @@ func (r Runtime) Source() string {
 // IsSIF reports whether the image is a file for Apptainer.
 func (r Runtime) IsSIF() bool { return strings.HasSuffix(r.Image, ".sif") }
 
-func (c *Config) readRuntimes(tables []table) {
+func (c *Config) readRuntimes(tables []tomlfile.Table) {
 	c.Runtimes = nil
 	for _, t := range tables {
 		runtime := c.readRuntime(t)
 		twin := slices.IndexFunc(c.Runtimes, func(r Runtime) bool { return r.Release == runtime.Release && r.Build == runtime.Build })
 		if twin >= 0 {
-			t.fail("release", fmt.Sprintf("%s with the build %q is also on line %d, and their results would replace each other: give one another `build`",
-				runtime.Release, runtime.Build, tables[twin].line))
+			t.Fail("release", fmt.Sprintf("%s with the build %q is also on line %d, and their results would replace each other: give one another `build`",
+				runtime.Release, runtime.Build, tables[twin].Line("")))
 		}
 		c.Runtimes = append(c.Runtimes, runtime)
 	}
 	slices.SortStableFunc(c.Runtimes, func(a, b Runtime) int { return results.CompareReleases(a.Release, b.Release) })
 }
 
-func (c *Config) readRuntime(t table) Runtime {
-	t.allow("release", "image", "debian", "path", "setup", "build", "sets", "download")
-	t.require("release")
-	r := Runtime{Release: t.release("release"), Setup: t.texts("setup"), Download: t.size("download", 0), Sets: t.texts("sets")}
-	sources := slices.DeleteFunc([]string{"image", "debian", "path"}, func(key string) bool { return !t.has(key) })
+func (c *Config) readRuntime(t tomlfile.Table) Runtime {
+	t.Allow("release", "image", "debian", "path", "setup", "build", "sets", "download")
+	t.Require("release")
+	r := Runtime{Release: t.Release("release"), Setup: t.Texts("setup"), Download: t.Size("download", 0), Sets: t.Texts("sets")}
+	sources := slices.DeleteFunc([]string{"image", "debian", "path"}, func(key string) bool { return !t.Has(key) })
 	if len(sources) != 1 {
-		t.fail("", "a [[rocm]] needs exactly one of image, debian and path")
+		t.Fail("", "a [[rocm]] needs exactly one of image, debian and path")
 		return r
 	}
 	r.Build = sources[0]
 	switch sources[0] {
 	case "image":
-		if r.Image = t.text("image", ""); r.IsSIF() {
+		if r.Image = t.Text("image", ""); r.IsSIF() {
 			r.Image = c.resolve(r.Image)
 			break
 		}
 		name, err := reference.ParseNormalizedNamed(r.Image)
-		t.check("image", err)
+		t.Check("image", err)
 		if err == nil && strings.HasPrefix(reference.FamiliarName(name), "rocm/") {
 			r.Build = results.BuildAMD
 		}
 	case "debian":
-		r.Debian = strings.FieldsFunc(strings.ToLower(strings.Join(t.texts("debian"), " ")), func(c rune) bool { return strings.ContainsRune(" +,", c) })
+		r.Debian = strings.FieldsFunc(strings.ToLower(strings.Join(t.Texts("debian"), " ")), func(c rune) bool { return strings.ContainsRune(" +,", c) })
 		if slices.Equal(r.Debian, []string{"experimental"}) {
 			r.Debian = []string{"sid", "experimental"} // it is no complete suite
 		}
 		if len(r.Debian) == 0 || slices.ContainsFunc(r.Debian, func(suite string) bool { return !suitePattern.MatchString(suite) }) {
-			t.fail("debian", `debian must name a suite, such as "trixie" or "sid + experimental"`)
+			t.Fail("debian", `debian must name a suite, such as "trixie" or "sid + experimental"`)
 		}
 	case "path":
-		r.Path = c.resolve(t.text("path", ""))
+		r.Path = c.resolve(t.Text("path", ""))
 	}
 	if len(r.Setup) > 0 && r.Path == "" {
-		t.fail("setup", "setup goes only with path")
+		t.Fail("setup", "setup goes only with path")
 	}
-	r.Build = t.checkName("build", t.text("build", r.Build))
+	r.Build = checkName(t, "build", t.Text("build", r.Build))
 	for _, name := range r.Sets {
-		t.checkName("sets", name)
+		checkName(t, "sets", name)
 	}
 	if len(r.Sets) == 0 {
 		r.Sets = []string{DefaultSet}
