@@ -2,10 +2,10 @@ package gates
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/hipmatrix/hipmatrix/internal/shell"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -79,11 +79,11 @@ func (g Gate) survivable() bool {
 func (g Gate) rerun() string {
 	command := "hipmatrix run"
 	for _, s := range g.subjects {
-		if s.file() != "" {
-			return "hipmatrix try " + shellWord(s.file())
+		if shell.Tried(s.Case) {
+			return "hipmatrix try " + shell.File(s.Case) + shell.Rules(s.Case)
 		}
 		if !s.symbol {
-			command += " --case " + shellWord(s.ID)
+			command += " --case " + shell.Word(s.ID)
 		}
 	}
 	return command
@@ -267,14 +267,4 @@ func list(words []string) string {
 		return strings.Join(words, "")
 	}
 	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
-}
-
-var plainWord = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_./:+-]*$`)
-
-// shellWord quotes a word so that a POSIX shell reads it back unchanged.
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

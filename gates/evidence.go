@@ -23,14 +23,6 @@ type subject struct {
 	silence  *results.Result    // one of those that are no evidence
 }
 
-// file returns the reproducer's name if the subject came from `hipmatrix try`, and so is in no suite.
-func (s subject) file() string {
-	if strings.HasPrefix(s.ID, "try/") {
-		return s.Source
-	}
-	return ""
-}
-
 // ruling is what the results of one case in one release amount to.
 type ruling struct {
 	passes, failures []*results.Result // those that stand

@@ -1,11 +1,12 @@
 package gates
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/hipmatrix/hipmatrix/internal/shell"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -187,9 +188,27 @@ func (g *Gate) listUntested() {
 		}
 	}
 	if len(g.Open) > 0 {
-		g.Settle = "hipmatrix bisect"
-		for _, s := range g.subjects {
-			g.Settle += " " + shellWord(cmp.Or(s.file(), s.ID))
-		}
+		g.Settle = g.settle()
 	}
+}
+
+// settle returns the command that bisects the subjects. Its flags judge every file alike, so each set of rules needs its own.
+func (g Gate) settle() string {
+	var rules []string
+	arguments := map[string]string{}
+	for _, s := range g.subjects {
+		argument, rule := shell.Word(s.ID), ""
+		if shell.Tried(s.Case) {
+			argument, rule = shell.File(s.Case), shell.Rules(s.Case)
+		}
+		if arguments[rule] == "" {
+			rules = append(rules, rule)
+		}
+		arguments[rule] += " " + argument
+	}
+	var commands []string
+	for _, rule := range rules {
+		commands = append(commands, "hipmatrix bisect"+arguments[rule]+rule)
+	}
+	return strings.Join(commands, "; ")
 }

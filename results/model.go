@@ -35,6 +35,10 @@ type Case struct {
 	CUDA string `json:"cuda,omitempty"`
 	// Reproducer is a standalone C or C++ program that exits with 0 if the claim holds.
 	Reproducer string `json:"reproducer,omitempty"`
+	// Expect and Reject are the patterns by which a user's reproducer is judged besides, and Timeout its deadline, such as "1m30s".
+	Expect  []string `json:"expect,omitempty"`
+	Reject  []string `json:"reject,omitempty"`
+	Timeout string   `json:"timeout,omitempty"`
 	// Hash changes when what the case does or checks changes, and not with its wording.
 	Hash string `json:"hash"`
 }

@@ -59,6 +59,7 @@ func (r *redactor) definition(in results.Case) *results.Case {
 		ID: in.ID, Hash: in.Hash, Workaround: in.Workaround, Repeats: in.Repeats, Exhausts: in.Exhausts,
 		Env: r.variables(in.Env), Layer: results.Layer(r.text(string(in.Layer))),
 		Claim: r.text(in.Claim), Source: r.text(in.Source), Functions: r.texts(in.Functions), CUDA: r.text(in.CUDA),
+		Expect: r.texts(in.Expect), Reject: r.texts(in.Reject), Timeout: r.text(in.Timeout),
 	}
 	// Without a public source, the reproducer is the user's own code. Code is never sent altered.
 	if isPublic(in.Source) {

@@ -87,10 +87,10 @@ type Host struct {
 // Program is a reproducer that counts as a case.
 type Program struct {
 	results.Case
-	File    string // the base name; empty for a built-in case
-	Place   string // where matrix.toml describes it
-	Judge   wire.Judge
-	Timeout time.Duration // 0 leaves the limits' deadlines
+	File     string // the base name; empty for a built-in case
+	Place    string // where matrix.toml describes it
+	Judge    wire.Judge
+	Deadline time.Duration // 0 leaves those of the limits
 }
 
 // Slurm says how cells are sent to a cluster.

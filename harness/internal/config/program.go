@@ -62,17 +62,21 @@ func ReadProgram(path string, judge wire.Judge, timeout time.Duration) (Program,
 			functions = append(functions, match[1])
 		}
 	}
-	p := Program{File: file, Judge: judge, Timeout: timeout, Case: results.Case{
+	p := Program{File: file, Judge: judge, Deadline: timeout, Case: results.Case{
 		ID:    "try/" + notInID.ReplaceAllString(strings.TrimSuffix(file, filepath.Ext(file)), "-"),
 		Claim: claim, Source: file, Layer: results.LayerRuntime, Functions: functions, Reproducer: source,
+		Expect: judge.Expect, Reject: judge.Reject,
 	}}
+	if timeout > 0 {
+		p.Timeout = timeout.String()
+	}
 	p.Hash = p.hash()
 	return p, nil
 }
 
 func (p Program) hash() string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %t %q %q %q %d %d",
-		p.Reproducer, filepath.Ext(p.File) == ".c", p.Judge.Expect, p.Judge.Reject, p.Env, p.Timeout, p.Repeats)))
+		p.Reproducer, filepath.Ext(p.File) == ".c", p.Judge.Expect, p.Judge.Reject, p.Env, p.Deadline, p.Repeats)))
 }
 
 func (c *Config) readPrograms(tables []tomlfile.Table) {

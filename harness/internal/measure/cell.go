@@ -193,8 +193,8 @@ func (c *cell) decide(ctx context.Context, p config.Program, ledger *ledger) res
 		}
 	}
 	job := wire.Job{Case: p.ID, Env: p.Env, Judge: p.Judge, CallDeadline: c.deadlines.Call, CaseDeadline: c.deadlines.Case}
-	if p.Timeout > 0 {
-		job.CallDeadline, job.CaseDeadline = 2*p.Timeout, p.Timeout // so that only the case's deadline counts
+	if p.Deadline > 0 {
+		job.CallDeadline, job.CaseDeadline = 2*p.Deadline, p.Deadline // so that only the case's deadline counts
 	}
 	if p.File != "" {
 		built, err := c.build(ctx, p)

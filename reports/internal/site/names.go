@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/hipmatrix/hipmatrix/internal/shell"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -15,7 +16,6 @@ var (
 	portableID  = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,39}/[a-z0-9][a-z0-9_-]{0,79}$`)
 	windowsName = regexp.MustCompile(`(^|/)(con|prn|aux|nul|com\d|lpt\d)(/|$)`)
 	unportable  = regexp.MustCompile(`[^a-z0-9]+`)
-	shellSafe   = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_./:+-]*$`)
 )
 
 // slugOf returns "area/name" for a case's files: its id if that is a safe path
@@ -92,32 +92,23 @@ func referencesIn(source string) []reference {
 	return pieces
 }
 
-// rerun returns the shell command that measures a result again. The source of a
-// case that came from `hipmatrix try` is the name of its file.
-func rerun(r *results.Result, source string) string {
-	words := []string{"hipmatrix", "run", "--case", shellWord(r.Case)}
-	if strings.HasPrefix(r.Case, "try/") {
-		words = []string{"hipmatrix", "try", shellWord("./" + source)}
+// rerun returns the shell command that measures a result again.
+func rerun(r *results.Result, c results.Case) string {
+	words := []string{"hipmatrix", "run", "--case", shell.Word(c.ID)}
+	if shell.Tried(c) {
+		words = []string{"hipmatrix", "try", shell.File(c) + shell.Rules(c)}
 	}
 	if r.Build == results.BuildAMD {
 		words = append(words, "--set", "nightly")
 	}
 	if r.Runtime == results.HIP {
-		words = append(words, "--rocm", shellWord(r.ROCm))
+		words = append(words, "--rocm", shell.Word(r.ROCm))
 	}
 	if r.GPU != "" {
-		words = append(words, "--gpu", shellWord(r.GPU))
+		words = append(words, "--gpu", shell.Word(r.GPU))
 	}
 	if r.Variant != "" {
-		words = append(words, "--variant", shellWord(r.Variant))
+		words = append(words, "--variant", shell.Word(r.Variant))
 	}
 	return strings.Join(words, " ")
-}
-
-func shellWord(text string) string {
-	if text = view.Line(text); shellSafe.MatchString(strings.TrimPrefix(text, "./")) {
-		return text
-	}
-	// A backslash stands outside the quotes, where every shell reads it alike.
-	return "'" + strings.NewReplacer("'", `'\''`, `\`, `'\\'`).Replace(text) + "'"
 }

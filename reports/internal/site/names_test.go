@@ -21,10 +21,11 @@ func TestAShellReadsTheRerunCommandBack(t *testing.T) {
 	}{
 		{results.Result{Case: "a/b", Cell: hip}, []string{"run", "--case", "a/b", "--rocm", "7.2.4", "--gpu", hip.GPU}},
 		{results.Result{Case: odd, Cell: amd}, []string{"run", "--case", odd, "--set", "nightly", "--rocm", "7.2.4", "--gpu", odd, "--variant", odd}},
-		{results.Result{Case: "try/bug", Cell: hip}, []string{"try", "./bug.cpp", "--rocm", "7.2.4", "--gpu", hip.GPU}},
+		{results.Result{Case: "try/bug", Cell: hip}, []string{"try", "./-bug.cpp", "--expect", odd, "--reject", "two  spaces", "--timeout", "5s", "--rocm", "7.2.4", "--gpu", hip.GPU}},
 		{results.Result{Case: "a/b", Cell: results.Cell{GPU: "cuda", Runtime: results.CUDA}}, []string{"run", "--case", "a/b", "--gpu", "cuda"}},
 	} {
-		script := `hipmatrix() { printf '%s\n' "$@"; }; ` + rerun(&test.result, "bug.cpp")
+		definition := results.Case{ID: test.result.Case, Source: "-bug.cpp", Expect: []string{odd}, Reject: []string{"two  spaces"}, Timeout: "5s"}
+		script := `hipmatrix() { printf '%s\n' "$@"; }; ` + rerun(&test.result, definition)
 		output, err := exec.CommandContext(t.Context(), testrig.Need(t, "sh"), "-c", script).Output()
 		if err != nil {
 			t.Fatal(err)
