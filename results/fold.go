@@ -139,10 +139,12 @@ func (p *place) noteLater(finding Finding) {
 
 // displaces reports whether next takes the place of current. What tells nothing
 // never hides a measurement: a gate would lose a failure to a dead daemon or a busy GPU.
+// A runtime that has come to reject the GPU takes away a pass, but mends no failure.
 func displaces(next, current Result) bool {
 	tellsLess := func(a, b Result) bool {
 		return a.Outcome == Error && b.Outcome != Error ||
-			a.Outcome == Skip && b.Outcome.IsEvidence() && a.CaseHash == b.CaseHash
+			a.Outcome == Skip && b.Outcome.IsEvidence() && a.CaseHash == b.CaseHash ||
+			a.Outcome == Unsupported && b.Outcome.IsEvidence() && b.Outcome != Pass
 	}
 	return tellsLess(current, next) || !tellsLess(next, current) && !next.Time.Before(current.Time)
 }

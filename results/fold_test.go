@@ -61,6 +61,7 @@ func TestWhatTellsNothingHidesNoMeasurement(t *testing.T) {
 		"fail, error, pass":  "pass",
 		"error, skip, error": "skip, later error",
 		"pass, unsupported":  "unsupported",
+		"fail, unsupported":  "fail, later unsupported",
 	} {
 		equal(t, endings+": "+want, endings+": "+describe(nights(endings).Results[0]))
 	}
