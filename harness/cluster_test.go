@@ -5,6 +5,7 @@ package harness
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hipmatrix/hipmatrix/internal/testrig"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -62,7 +64,11 @@ func (a *account) start(argv ...string) *session {
 	log, err := os.CreateTemp(a.dir, "log-")
 	must(a.t, err)
 	defer log.Close()
-	s := &session{exec.CommandContext(a.t.Context(), "env", argv...), a.t, log.Name()}
+	// A session that never ends fails its own test, and not the whole package.
+	ctx, cancel := context.WithTimeout(a.t.Context(), 8*time.Minute)
+	a.t.Cleanup(cancel)
+	// Under nohup, or in a shell's background, it would inherit that signals are ignored.
+	s := &session{exec.CommandContext(ctx, "env", slices.Concat([]string{"--default-signal"}, argv)...), a.t, log.Name()}
 	s.Dir, s.Env, s.Stdout, s.Stderr = a.dir, a.env, log, log
 	must(a.t, s.Start())
 	return s
