@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hipmatrix/hipmatrix/internal/supervisor"
 	"github.com/hipmatrix/hipmatrix/internal/synthetic"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -25,7 +26,7 @@ func (b *bench) perCase() {
 	discard, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
 	check(err)
 	defer discard.Close()
-	library := virtualGPU() // both sides load it, so that their processes do the same work
+	env := strings.Join(append(supervisor.GoSettings(), "LD_PRELOAD="+virtualGPU()), ";") // so that both sides' processes do the same work
 	jobs := strconv.Itoa(b.jobs)
 	ours := func(cases int) time.Duration {
 		command := b.command("run", "--executor", "container", "--rocm", "5.7", "--gpu", oneArch, "--jobs", jobs, "--store", b.scratch())
@@ -36,7 +37,7 @@ func (b *bench) perCase() {
 		var tests strings.Builder
 		for i := range cases {
 			fmt.Fprintf(&tests, "add_test(empty%d %q case empty/%[1]d hip none)\n", i, b.binary("hipmatrix-probe"))
-			fmt.Fprintf(&tests, "set_tests_properties(empty%d PROPERTIES ENVIRONMENT %q)\n", i, "LD_PRELOAD="+library)
+			fmt.Fprintf(&tests, "set_tests_properties(empty%d PROPERTIES ENVIRONMENT %q)\n", i, env)
 		}
 		command := exec.Command("ctest", "--parallel", jobs)
 		command.ExtraFiles = []*os.File{discard} // the probe's events

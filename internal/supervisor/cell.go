@@ -64,21 +64,23 @@ func (c *cell) prepare(setup wire.Setup) (*wire.Ready, error) {
 	return ready, c.arrangeLoading()
 }
 
+// GoSettings returns the variables for the Go runtime of a case's process. Its preemption signal would
+// interrupt HIP's system calls. The rest spares a short process threads and file reads; HIP's threads are not Go's.
+func GoSettings() []string {
+	return []string{"GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0,decoratemappings=0", "GOMAXPROCS=1"}
+}
+
 // arrangeLoading decides how a process finds the runtime and the virtual GPU.
 // The environment is built from nothing, so that no HSA_* or HIP_* variable of
 // the host or the image can change a result unseen.
 func (c *cell) arrangeLoading() error {
-	c.env = []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + c.scratch, "TMPDIR=" + c.scratch,
-		// Go's preemption signal would interrupt the runtime's system calls. The rest spares
-		// a short process threads and file reads; the runtime's own threads are not Go's.
-		"GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0,decoratemappings=0", "GOMAXPROCS=1",
-		wire.EventFDVariable + "=" + strconv.Itoa(wire.EventFD), program.LibraryVariable + "=" + c.tree.Library,
-	}
-	dirs, preload := c.tree.Dirs, ""
-	if c.setup.VirtualGPU != "" {
-		// By name, because the loader splits a list of preloads at spaces.
-		dirs, preload = slices.Insert(dirs, 0, filepath.Dir(c.setup.VirtualGPU)), filepath.Base(c.setup.VirtualGPU)
+	c.env = append(GoSettings(),
+		"PATH="+os.Getenv("PATH"), "HOME="+c.scratch, "TMPDIR="+c.scratch,
+		wire.EventFDVariable+"="+strconv.Itoa(wire.EventFD), program.LibraryVariable+"="+c.tree.Library)
+	dirs, preload := c.tree.Dirs, c.setup.VirtualGPU
+	if strings.ContainsAny(preload, " :") {
+		// The loader would split it. By name it costs every process a search of one more folder for each library.
+		dirs, preload = slices.Insert(dirs, 0, filepath.Dir(preload)), filepath.Base(preload)
 	}
 	if i := slices.IndexFunc(dirs, func(dir string) bool { return strings.ContainsAny(dir, ":;") }); i >= 0 {
 		return fmt.Errorf("the loader cannot search %s: move it to a path without ':' or ';'", dirs[i])
