@@ -3,8 +3,9 @@ package results
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"time"
+
+	"github.com/hipmatrix/hipmatrix/internal/lazyregexp"
 )
 
 // Format is the version of the journal format that this release writes, and the newest that it reads.
@@ -90,11 +91,11 @@ type Journal struct {
 	End     *End // nil if the writer was killed or is still running
 }
 
-var idPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
+var idPattern = lazyregexp.New(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
 // CheckID reports an error unless id can name a run or a journal, and so a file.
 func CheckID(id string) error {
-	if len(id) > 100 || !idPattern.MatchString(id) {
+	if len(id) > 100 || !idPattern().MatchString(id) {
 		return fmt.Errorf("%.120q cannot name a run: use up to 100 letters, digits, '.', '_' and '-'", id)
 	}
 	return nil

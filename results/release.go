@@ -3,9 +3,10 @@ package results
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/hipmatrix/hipmatrix/internal/lazyregexp"
 )
 
 // Release is a ROCm release number.
@@ -15,11 +16,11 @@ type Release struct {
 	AnyPatch bool
 }
 
-var releasePattern = regexp.MustCompile(`^(?:rocm[-_ /]?)?v?(\d{1,3})\.(\d{1,3})(?:\.(\d{1,3}))?$`)
+var releasePattern = lazyregexp.New(`^(?:rocm[-_ /]?)?v?(\d{1,3})\.(\d{1,3})(?:\.(\d{1,3}))?$`)
 
 // ParseRelease reads a release as people write it: 7.2, 7.2.4, v7.2, rocm-7.2.0.
 func ParseRelease(text string) (Release, error) {
-	match := releasePattern.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
+	match := releasePattern().FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
 	if match == nil {
 		return Release{}, fmt.Errorf("%q is not a ROCm release: write it like 7.2 or 7.2.4", text)
 	}

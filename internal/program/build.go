@@ -9,11 +9,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/hipmatrix/hipmatrix/internal/child"
+	"github.com/hipmatrix/hipmatrix/internal/lazyregexp"
 	"github.com/hipmatrix/hipmatrix/internal/wire"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -114,21 +114,21 @@ func (t Toolchain) run(ctx context.Context, dir string, args ...string) (string,
 }
 
 var (
-	complaint = regexp.MustCompile(`(?m)^.*(error: |undefined reference|undefined symbol).*$`)
+	complaint = lazyregexp.New(`(?m)^.*(error: |undefined reference|undefined symbol).*$`)
 	// A header outside hip/ is absent from the machine, not from the release.
-	absentHeader = regexp.MustCompile(`fatal error: '?([^:'\n]+)(: No such file|' file not found)`)
-	brokenTool   = regexp.MustCompile(`No space left|signal terminated|internal compiler error|out of memory|cannot execute|cannot find (-l|crt)|unrecognized command.line option|invalid target ID|cannot find ROCm device library`)
+	absentHeader = lazyregexp.New(`fatal error: '?([^:'\n]+)(: No such file|' file not found)`)
+	brokenTool   = lazyregexp.New(`No space left|signal terminated|internal compiler error|out of memory|cannot execute|cannot find (-l|crt)|unrecognized command.line option|invalid target ID|cannot find ROCm device library`)
 )
 
 // refusal tells a source that the release rejects from a compiler that could not do its work.
 func refusal(what, message string, err error) (wire.Built, error) {
-	first := complaint.FindString(message)
-	header := absentHeader.FindStringSubmatch(message)
+	first := complaint().FindString(message)
+	header := absentHeader().FindStringSubmatch(message)
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case header != nil && !strings.HasPrefix(header[1], "hip/"):
 		return wire.Built{}, fmt.Errorf("the reproducer includes %s, which is not there: it must be one file that needs only HIP and the standard library", header[1])
-	case !exited || !exit.Exited() || first == "" || brokenTool.MatchString(message):
+	case !exited || !exit.Exited() || first == "" || brokenTool().MatchString(message):
 		return wire.Built{}, fmt.Errorf("the compiler failed (%w): %s", err, message)
 	}
 	return wire.Built{Refusal: &results.Finding{Outcome: results.Missing, Reason: what + ": " + first, Output: message}}, nil

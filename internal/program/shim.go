@@ -5,9 +5,10 @@ import (
 	"debug/elf"
 	_ "embed"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/hipmatrix/hipmatrix/internal/lazyregexp"
 )
 
 //go:embed shim/shim.c
@@ -19,12 +20,12 @@ type function struct {
 }
 
 var (
-	hipSymbol = regexp.MustCompile(`^(?:_Z(\d+))?((?:__)?hip[A-Za-z]\w*)$`)
-	noStatus  = regexp.MustCompile(`^__|^hip(rtc)?GetError(String|Name)$|^hip(ApiName|KernelNameRef.*|CreateChannelDesc|GetStreamDeviceId)$`)
+	hipSymbol = lazyregexp.New(`^(?:_Z(\d+))?((?:__)?hip[A-Za-z]\w*)$`)
+	noStatus  = lazyregexp.New(`^__|^hip(rtc)?GetError(String|Name)$|^hip(ApiName|KernelNameRef.*|CreateChannelDesc|GetStreamDeviceId)$`)
 	// These take the address of a kernel or a device variable, which only hipcc registers.
-	takesDeviceCode = regexp.MustCompile(`^hip(Ext)?Launch(Kernel|Cooperative|Multi|ByPtr)|Symbol|^hipFunc[GS]et|^hipOccupancy|KernelNode`)
-	notCode         = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|R"\w*\(.*?\)\w*"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'`)
-	deviceCode      = regexp.MustCompile(`\b__(global|device|constant|managed)__\b|<<<`)
+	takesDeviceCode = lazyregexp.New(`^hip(Ext)?Launch(Kernel|Cooperative|Multi|ByPtr)|Symbol|^hipFunc[GS]et|^hipOccupancy|KernelNode`)
+	notCode         = lazyregexp.New(`(?s)//[^\n]*|/\*.*?\*/|R"\w*\(.*?\)\w*"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'`)
+	deviceCode      = lazyregexp.New(`\b__(global|device|constant|managed)__\b|<<<`)
 )
 
 // hipFunctions lists the runtime's functions that an object file needs.
@@ -40,7 +41,7 @@ func hipFunctions(object string) ([]function, error) {
 	}
 	var functions []function
 	for _, symbol := range symbols {
-		match := hipSymbol.FindStringSubmatch(symbol.Name)
+		match := hipSymbol().FindStringSubmatch(symbol.Name)
 		if match == nil || symbol.Section != elf.SHN_UNDEF {
 			continue
 		}
@@ -58,7 +59,7 @@ func shim(functions []function) []byte {
 	source := bytes.NewBufferString("#define FUNCTIONS(X)")
 	for _, f := range functions {
 		hasStatus := 1
-		if noStatus.MatchString(f.name) {
+		if noStatus().MatchString(f.name) {
 			hasStatus = 0
 		}
 		fmt.Fprintf(source, " X(%s, %q, %d)", f.symbol, f.name, hasStatus)
@@ -68,10 +69,10 @@ func shim(functions []function) []byte {
 }
 
 func hasDeviceCode(source string) bool {
-	return deviceCode.MatchString(notCode.ReplaceAllString(source, " "))
+	return deviceCode().MatchString(notCode().ReplaceAllString(source, " "))
 }
 
 // usesDeviceCode reports whether a program built without hipcc would fail for that reason alone.
 func usesDeviceCode(functions []function) bool {
-	return slices.ContainsFunc(functions, func(f function) bool { return takesDeviceCode.MatchString(f.name) })
+	return slices.ContainsFunc(functions, func(f function) bool { return takesDeviceCode().MatchString(f.name) })
 }

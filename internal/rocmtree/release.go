@@ -6,18 +6,19 @@ import (
 	"compress/gzip"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/hipmatrix/hipmatrix/internal/lazyregexp"
 )
 
 var (
-	releaseNumber = regexp.MustCompile(`\d+\.\d+\.\d+`)
-	versionHeader = regexp.MustCompile(`(?s)ROCM_VERSION_MAJOR\s+(\d+).*?ROCM_VERSION_MINOR\s+(\d+).*?ROCM_VERSION_PATCH\s+(\d+)`)
-	spackPrefix   = regexp.MustCompile(`^hip-(\d+\.\d+\.\d+)-[a-z0-9]{7,}$`)
+	releaseNumber = lazyregexp.New(`\d+\.\d+\.\d+`)
+	versionHeader = lazyregexp.New(`(?s)ROCM_VERSION_MAJOR\s+(\d+).*?ROCM_VERSION_MINOR\s+(\d+).*?ROCM_VERSION_PATCH\s+(\d+)`)
+	spackPrefix   = lazyregexp.New(`^hip-(\d+\.\d+\.\d+)-[a-z0-9]{7,}$`)
 )
 
 // ReleaseIn returns the first X.Y.Z in the text of a version, such as "1:6.4.3-2~exp1", or "".
-func ReleaseIn(version string) string { return releaseNumber.FindString(version) }
+func ReleaseIn(version string) string { return releaseNumber().FindString(version) }
 
 // Release returns the ROCm release that the installation says it is, or "" if it does not say.
 func (t Tree) Release() string {
@@ -27,11 +28,11 @@ func (t Tree) Release() string {
 			return release
 		}
 		for _, header := range []string{"include/rocm-core/rocm_version.h", "include/rocm_version.h"} {
-			if match := versionHeader.FindStringSubmatch(text(prefix, header)); match != nil {
+			if match := versionHeader().FindStringSubmatch(text(prefix, header)); match != nil {
 				return strings.Join(match[1:], ".")
 			}
 		}
-		if match := spackPrefix.FindStringSubmatch(filepath.Base(prefix)); match != nil {
+		if match := spackPrefix().FindStringSubmatch(filepath.Base(prefix)); match != nil {
 			return match[1]
 		}
 	}

@@ -106,9 +106,11 @@ func (c *cell) execute(ctx context.Context, argv []string, dir string, job wire.
 
 	var reading sync.WaitGroup
 	var eventsErr, outputErr error
-	reading.Go(func() { eventsErr = story.read(events) })
-	reading.Go(func() { outputErr = output.read(printed) })
+	ended := make(chan struct{})
+	reading.Go(func() { eventsErr = story.read(&batched{pipe: events, ended: ended}) })
+	reading.Go(func() { outputErr = output.read(&batched{pipe: printed, ended: ended}) })
 	end := await(ctx, pid, &watch{pid: pid, job: job, memory: c.setup.Memory, story: story})
+	close(ended)
 	// What the process wrote is in the pipes by now, and ends at once unless a stray holds them.
 	_ = events.SetReadDeadline(time.Now().Add(drainGrace))
 	_ = printed.SetReadDeadline(time.Now().Add(drainGrace))

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/hipmatrix/hipmatrix/cases/internal/process"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -67,7 +66,7 @@ func (t *T) CheckBytes(p Pointer, expected ...Span) {
 	t.add(step{run: func(m *machine) error {
 		var data []byte
 		m.touch("memcmp", p.text+", "+size.code(), func() { data = process.Read(p.eval(m), int64(size)) })
-		if observed := spans(data); !cmp.Equal(observed, expected) {
+		if observed := spans(data); !slices.Equal(observed, expected) {
 			return m.failure("the bytes at "+p.text+" are wrong", describeSpans(observed), describeSpans(expected))
 		}
 		return nil
