@@ -53,13 +53,16 @@ func (d definition) describe() results.Case {
 	if d.below {
 		layer = results.LayerBelow
 	}
-	hash := sha256.Sum256(fmt.Appendf(nil, "%s%q %d", program.Code(), d.env, d.repeats))
 	return results.Case{
 		ID: d.id, Claim: d.claim, Source: d.source, Layer: layer, Functions: d.about(program),
 		Workaround: d.workaround, Env: d.env, Repeats: d.repeats, Exhausts: d.exhausts, CUDA: d.cuda,
 		Reproducer: d.heading() + program.Source(d.env),
-		Hash:       fmt.Sprintf("%.8x", hash),
+		Hash:       d.hash(program),
 	}
+}
+
+func (d definition) hash(program *hip.Program) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%s%q %d", program.Code(), d.env, d.repeats)))
 }
 
 // about returns the functions of the case's program that its claim names.

@@ -53,6 +53,10 @@ func run(id string, runtime results.Runtime, path string, out reporter) (err err
 	if i < 0 {
 		return fmt.Errorf("this probe has no case %q", id)
 	}
+	program := hip.Build(all[i].body)
+	if want := os.Getenv(wire.HashVariable); want != "" && want != all[i].hash(program) {
+		return fmt.Errorf("hipmatrix-probe has another definition of %s than hipmatrix: was it replaced during the run?", id)
+	}
 	library, err := hipcgo.Open(runtime, path, out.record)
 	if err != nil {
 		return err
@@ -61,7 +65,6 @@ func run(id string, runtime results.Runtime, path string, out reporter) (err err
 		return fmt.Errorf("%s does not tell its version, on which its constants depend", path)
 	}
 	defer process.Settle()
-	program := hip.Build(all[i].body)
 	return program.Run(library, out.record, all[i].about(program), out.verdict)
 }
 

@@ -19,7 +19,7 @@ import (
 )
 
 // life runs a case process and returns its events in a few words each, and then how it ended.
-func life(t *testing.T, id, library, fault string) []string {
+func life(t *testing.T, id, library, fault string, env ...string) []string {
 	t.Helper()
 	events, err := os.Create(filepath.Join(t.TempDir(), "events"))
 	if err != nil {
@@ -27,7 +27,7 @@ func life(t *testing.T, id, library, fault string) []string {
 	}
 	defer events.Close()
 	probe := exec.CommandContext(t.Context(), filepath.Join(testrig.Binaries(t), "hipmatrix-probe"), "case", id, "hip", library)
-	probe.Dir, probe.Env, probe.ExtraFiles = t.TempDir(), []string{"FAULT=" + fault}, []*os.File{events}
+	probe.Dir, probe.Env, probe.ExtraFiles = t.TempDir(), append(env, "FAULT="+fault), []*os.File{events}
 	if err := probe.Run(); probe.ProcessState == nil {
 		t.Fatal(err)
 	}
@@ -87,7 +87,11 @@ func TestLifeOfACaseProcess(t *testing.T) {
 		}
 	}
 
-	want := "dlopen refused; error cannot load LIBRARY: LIBRARY: cannot open shared object file: No such file or directory" + ended
+	want := "error hipmatrix-probe has another definition of memory/malloc than hipmatrix: was it replaced during the run?" + ended
+	if diff := cmp.Diff(want, strings.Join(life(t, "memory/malloc", library, "", wire.HashVariable+"=other"), "; ")); diff != "" {
+		t.Errorf("under another hash (-want +got):\n%s", diff)
+	}
+	want = "dlopen refused; error cannot load LIBRARY: LIBRARY: cannot open shared object file: No such file or directory" + ended
 	if diff := cmp.Diff(want, strings.Join(life(t, "memory/malloc", library+".absent", ""), "; ")); diff != "" {
 		t.Errorf("without the library (-want +got):\n%s", diff)
 	}

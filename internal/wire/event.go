@@ -12,6 +12,10 @@ const (
 	EventFDVariable = "HIPMATRIX_EVENT_FD"
 )
 
+// HashVariable tells a case process the hash under which its verdict will be filed. A probe with
+// another definition of the case, as after an upgrade in the middle of a run, gives none.
+const HashVariable = "HIPMATRIX_CASE_HASH"
+
 // HealthCase is the id of the check that opens every cell. It sends an
 // Inventory event, then passes if the device does simple work. Its verdict is
 // Unsupported if the runtime loads but accepts no device.

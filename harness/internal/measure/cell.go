@@ -205,6 +205,8 @@ func (c *cell) decide(ctx context.Context, p config.Program, ledger *ledger) res
 			return stamped(*built.Refusal)
 		}
 		job.Binary = built.Binary
+	} else {
+		job.Env = slices.Concat(p.Env, []string{wire.HashVariable + "=" + p.Hash})
 	}
 	if c.Target.Virtual == nil {
 		if err := ledger.launch(p); err != nil {

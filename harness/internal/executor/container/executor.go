@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -101,10 +102,14 @@ func (e *Executor) Start(ctx context.Context, cell executor.Cell) (*executor.Ses
 	}
 	starting, cancel := context.WithTimeout(ctx, startDeadline)
 	defer cancel()
-	shortcut := e.shortcut(cell.Runtime)
+	shortcut := e.shortcut(cell.Runtime, files)
 	created, err := e.create(starting, cell, shortcut)
 	if shortcut != nil && errdefs.IsInvalidArgument(err) { // the engine does not see our files
+		shortcut = nil
 		created, err = e.create(starting, cell, nil)
+	}
+	for _, mounted := range shortcut {
+		delete(files, strings.TrimPrefix(mounted.Target, kitDir+"/"))
 	}
 	var link executor.Link
 	if err == nil {
@@ -119,12 +124,19 @@ func (e *Executor) Start(ctx context.Context, cell executor.Cell) (*executor.Ses
 	return executor.Open(ctx, link, setup)
 }
 
-// shortcut spares a slow storage driver, by mounting an imported image's /usr from the folder that it was made of.
-func (e *Executor) shortcut(runtime source.Runtime) []mount.Mount {
+// shortcut spares a slow storage driver, by mounting an imported image's /usr from the folder that it was
+// made of, and those files of the kit that any user may run.
+func (e *Executor) shortcut(runtime source.Runtime, kit map[string]string) []mount.Mount {
 	if !e.Engine.usesFUSE || runtime.Prefix == "" {
 		return nil
 	}
-	return []mount.Mount{{Type: mount.TypeBind, Source: filepath.Join(runtime.Prefix, "usr"), Target: "/usr", ReadOnly: true}}
+	mounts := []mount.Mount{{Type: mount.TypeBind, Source: filepath.Join(runtime.Prefix, "usr"), Target: "/usr", ReadOnly: true}}
+	for name, from := range kit {
+		if info, err := os.Stat(from); err == nil && info.Mode()&0o555 == 0o555 {
+			mounts = append(mounts, mount.Mount{Type: mount.TypeBind, Source: from, Target: path.Join(kitDir, name), ReadOnly: true})
+		}
+	}
+	return mounts
 }
 
 func (e *Executor) create(ctx context.Context, cell executor.Cell, mounts []mount.Mount) (created testcontainers.Container, err error) {
@@ -160,11 +172,7 @@ func (e *Executor) create(ctx context.Context, cell executor.Cell, mounts []moun
 // launch copies the kit in, attaches, and starts the container.
 func (e *Executor) launch(ctx context.Context, created testcontainers.Container, files map[string]string) (executor.Link, error) {
 	id := created.GetContainerID()
-	kit, err := packFiles(files)
-	if err != nil {
-		return executor.Link{}, err
-	}
-	if _, err := e.Engine.client.CopyToContainer(ctx, id, client.CopyToContainerOptions{DestinationPath: kitDir, Content: kit}); err != nil {
+	if err := e.copyIn(ctx, id, files); err != nil {
 		return executor.Link{}, err
 	}
 	// testcontainers' Exec neither streams nor keeps output on a time-out.
@@ -193,6 +201,17 @@ func (e *Executor) launch(ctx context.Context, created testcontainers.Container,
 			e.Engine.remove(id)
 		},
 	}, nil
+}
+
+func (e *Executor) copyIn(ctx context.Context, id string, files map[string]string) error {
+	if len(files) == 0 {
+		return nil
+	}
+	kit, err := packFiles(files)
+	if err == nil {
+		_, err = e.Engine.client.CopyToContainer(ctx, id, client.CopyToContainerOptions{DestinationPath: kitDir, Content: kit})
+	}
+	return err
 }
 
 // remove removes a container at once, even after the run's context has ended. The janitor makes up for a failure.
