@@ -29,21 +29,21 @@ func Decode(name, text string) (Table, error) {
 	top := Table{file: &document{name: name, spots: sync.OnceValue(func() map[place]spot { return locate(text, structure) })}}
 	var err error
 	if top.file.meta, err = toml.Decode(text, &top.values); err != nil {
-		return Table{}, syntaxError(name, text, err)
+		return Table{}, syntaxError(name, structure, err)
 	}
 	return top, nil
 }
 
 var unquotedRelease = regexp.MustCompile(`[=\[,]\s*(v?\d+\.\d+\.\d+)\s*([#,\]]|$)`)
 
-func syntaxError(name, text string, err error) error {
+func syntaxError(name, structure string, err error) error {
 	syntax, isSyntax := errors.AsType[toml.ParseError](err)
 	if !isSyntax {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	// The offset is right where the decoder's own count is one ahead, at the end of a line.
-	line := 1 + strings.Count(text[:min(max(syntax.Position.Start, 0), len(text))], "\n")
-	if match := unquotedRelease.FindStringSubmatch(strings.Split(text, "\n")[line-1]); match != nil {
+	line := 1 + strings.Count(structure[:min(max(syntax.Position.Start, 0), len(structure))], "\n")
+	if match := unquotedRelease.FindStringSubmatch(strings.Split(structure, "\n")[line-1]); match != nil {
 		return fmt.Errorf("%s:%d: write the release in quotes: %q", name, line, match[1])
 	}
 	return fmt.Errorf("%s:%d: %s", name, line, syntax.Message)

@@ -105,6 +105,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		"format = 1\n[rocm]\nrelease = '7.2'":     ":2: rocm must be an array of tables",
 		"format = 1\n[set.nigtly]\ngpus = []":     `:2: no release is in the set "nigtly" (did you mean "nightly"?)`,
 		"format = 1\n[set.quick]\ngpus = ['90a']": `:3: gpus: "90a" is not a GPU`,
+		"format = 1 1 # x = 7.2.4":                ":1: expected a top-level item to end",
 		"format = 1\nmirror = \nx = 1":            ":2: expected value",
 		"format = 1\n[[variant]]\nname = 'v'\nenv = { ROCR_VISIBLE_DEVICES = 1 }": ":4: ROCR_VISIBLE_DEVICES is set by hipmatrix",
 		"format = 1\n[[case]]\nid = 'a/b'\nfile = 'absent.c'":                     ":4: file: open ",
