@@ -37,11 +37,11 @@ func notesOf(of []results.Result, say func(*results.Result) string) []note {
 func (t *table) notes(id string) []string {
 	of := t.matrix.Of(id)
 	notes := notesOf(of, func(r *results.Result) string {
-		switch {
+		switch cutShort := r.Outcome == results.Crash || r.Outcome == results.Hang; {
 		case r.Outcome == results.Pass:
-		case t.detailed():
+		case t.detailed(), cutShort && r.Call == "":
 			return view.Explain(r.Finding)
-		case r.Outcome == results.Crash || r.Outcome == results.Hang:
+		case cutShort:
 			return view.Line(r.Summary())
 		}
 		return ""
