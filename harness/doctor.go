@@ -172,8 +172,9 @@ func (d *Diagnosis) checkRig(ctx context.Context, physical bool) {
 	} else {
 		d.pass("probe", probe)
 	}
-	if engine, err := container.Connect(ctx); err != nil {
-		d.fail("engine", err.Error(), "without an engine the local executor runs everything but images")
+	engine, err := container.Connect(ctx)
+	if unusable, failed := errors.AsType[*container.Unusable](err); failed {
+		d.fail("engine", unusable.Cause.Error()+"; without one, all but images can still run", unusable.Fix)
 	} else {
 		defer engine.Close()
 		d.checkEngine(engine, physical)

@@ -36,11 +36,21 @@ type Engine struct {
 	usesFUSE bool
 }
 
+// Unusable is why an engine cannot be used, and what to do about it.
+type Unusable struct {
+	Cause error
+	Fix   string
+}
+
+func (u *Unusable) Error() string { return u.Cause.Error() + ": " + u.Fix }
+func (u *Unusable) Unwrap() error { return u.Cause }
+
 // Connect finds the engine: the one that DOCKER_HOST names and no other, else the first at a usual socket.
+// Its errors are [*Unusable].
 func Connect(ctx context.Context) (*Engine, error) {
 	if host := os.Getenv("DOCKER_HOST"); host != "" {
 		if strings.HasPrefix(host, "ssh://") {
-			return nil, fmt.Errorf("DOCKER_HOST=%s is not supported: run hipmatrix on that machine", host)
+			return nil, &Unusable{fmt.Errorf("DOCKER_HOST=%s is not supported", host), "run hipmatrix on that machine"}
 		}
 		return ConnectTo(ctx, host)
 	}
@@ -62,7 +72,7 @@ func Connect(ctx context.Context) (*Engine, error) {
 		}
 	}
 	if first == nil {
-		first = errors.New("no Docker or Podman socket was found: install Docker, or run `systemctl --user start podman.socket`")
+		first = &Unusable{errors.New("no Docker or Podman socket was found"), "run `sudo apt-get install docker.io`, or `systemctl --user start podman.socket`"}
 	}
 	return nil, first
 }
@@ -73,7 +83,7 @@ func ConnectTo(ctx context.Context, host string) (*Engine, error) {
 	defer cancel()
 	api, err := client.New(client.FromEnv, client.WithHost(host))
 	if err != nil {
-		return nil, fmt.Errorf("the engine's address %q: %w", host, err)
+		return nil, &Unusable{fmt.Errorf("the engine's address %q: %w", host, err), "correct or unset DOCKER_HOST"}
 	}
 	version, err := api.ServerVersion(ctx, client.ServerVersionOptions{})
 	var about client.SystemInfoResult
@@ -83,7 +93,7 @@ func ConnectTo(ctx context.Context, host string) (*Engine, error) {
 	if err != nil {
 		api.Close()
 		if errors.Is(err, fs.ErrPermission) || strings.Contains(err.Error(), "permission denied") {
-			return nil, fmt.Errorf("this user may not use the engine at %s: run `sudo usermod -aG docker $USER` and log in again", host)
+			return nil, &Unusable{fmt.Errorf("this user may not use the engine at %s", host), "run `sudo usermod -aG docker $USER` and log in again"}
 		}
 		return nil, silent(host, err)
 	}
@@ -120,7 +130,7 @@ func saysRootless(ctx context.Context, api *client.Client) bool {
 var ErrSilent = errors.New("the container engine does not answer")
 
 func silent(host string, cause error) error {
-	return fmt.Errorf("%w at %s (%w): start it (`sudo systemctl start docker`), or use --executor local", ErrSilent, host, cause)
+	return &Unusable{fmt.Errorf("%w at %s (%w)", ErrSilent, host, cause), "start it (`sudo systemctl start docker`), or use --executor local"}
 }
 
 // blame returns the engine's silence if it has died, which explains any other error.
