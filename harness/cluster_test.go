@@ -147,6 +147,13 @@ func newCluster(t *testing.T, settings string) *cluster {
 		if err := daemons.Wait(); err != nil {
 			t.Errorf("slurm-cluster: %v\n%s", err, &complaint)
 		}
+		if t.Failed() {
+			logs, _ := filepath.Glob(filepath.Join(home, "*.log"))
+			for _, log := range logs {
+				text, _ := os.ReadFile(log)
+				t.Logf("%s:\n%s", filepath.Base(log), text)
+			}
+		}
 		_ = os.RemoveAll(home)
 	})
 	if _, err := bufio.NewReader(output).ReadString('\n'); errors.Is(err, io.EOF) {
@@ -170,6 +177,13 @@ func (c *cluster) submit(command string, args ...string) *session {
 func (c *cluster) queue(states, field string) []string {
 	c.t.Helper()
 	return strings.Fields(c.do("squeue", "--noheader", "--sort=i", "--states="+states, "--format="+field))
+}
+
+// restart cuts short the wait of the oldest job, which was requeued. It leaves
+// a second, as slurmd refuses a job in the second in which it stopped it.
+func (c *cluster) restart() {
+	c.t.Helper()
+	c.do("scontrol", "update", "JobId="+c.queue("all", "%i")[0], "StartTime=now+1")
 }
 
 // relayRace is three reproducers that run in turn in one job. The second waits to be let go.

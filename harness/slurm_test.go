@@ -101,9 +101,21 @@ func TestSlurmJobThatIsPreemptedGoesOnWhereItWas(t *testing.T) {
 	r.do("srun", "--partition=urgent", "--nodes=2", "--exclusive", "true")
 	s.says("requeued")
 	r.letGo()
-	r.do("scontrol", "update", "JobId="+r.queue("all", "%i")[0], "StartTime=now")
+	r.restart()
 	s.ends(0)
 	r.expectFinished()
+}
+
+func TestSlurmRequeuedJobThatFailsIsNotBlamedOnItsEarlierStart(t *testing.T) {
+	t.Parallel()
+	r := newCluster(t, "").relayRace()
+	s := r.midway()
+	r.script("hipmatrix", "exit 1")
+	r.do("scontrol", "requeue", r.queue("running", "%i")[0])
+	s.says("requeued")
+	r.restart()
+	s.ends(3)
+	r.expectBroken("failed without a word after it was requeued: `scontrol show job")
 }
 
 func TestSlurmJobThatRunsOutOfTime(t *testing.T) {

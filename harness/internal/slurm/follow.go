@@ -27,6 +27,8 @@ type watch struct {
 	doubt          error
 	ran, cancelled bool
 	absent         int
+	// earlierLog is how long the log was when the job was last requeued.
+	earlierLog int
 	// ended is when the job was first seen to be over.
 	ended time.Time
 }
@@ -102,7 +104,7 @@ func (r *run) observe(ctx context.Context, j *job, s status) (state string, over
 	case s.state == suspended:
 		r.Display.Say(j.String() + " is suspended")
 	case s.state == pending && j.watch.ran:
-		j.watch.ran = false
+		j.watch.ran, j.watch.earlierLog = false, len(r.readLog(j).text)
 		r.Display.Say(j.String() + " was stopped and requeued; it will go on where it was")
 	case strings.Contains(strings.ToLower(s.reason), "held"):
 		r.Display.Say(fmt.Sprintf("warning: %s is held (%s): `scontrol release %s` frees it", j, s.reason, j.ID))

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -87,7 +86,8 @@ func (r *run) gather(j *job, state string) error {
 		j.Name = ""
 		return r.save()
 	}
-	log := r.relayLog(j)
+	log := r.readLog(j)
+	log.relay(r.Display)
 	if err := r.merge(j, d); err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (r *run) gather(j *job, state string) error {
 		cause += " (" + problem.Error() + ")"
 	}
 	// A job that failed by itself knows best what was wrong. One that was killed saw only its processes die.
-	return errors.Join(r.recordLoss(j, d.order, d.journals, cause+log.advice(state), state == failed && len(d.fresh) > 0), r.save())
+	return errors.Join(r.recordLoss(j, d.order, d.journals, cause+log.advice(j, state), state == failed && len(d.fresh) > 0), r.save())
 }
 
 func outcomes(journals []*results.Journal) string {
@@ -117,39 +117,6 @@ func outcomes(journals []*results.Journal) string {
 		}
 	}
 	return cmp.Or(strings.Join(parts, ", "), "the store had it all")
-}
-
-// jobLog is a job's output.
-type jobLog struct {
-	path, last string
-	absent     bool
-}
-
-// relayLog repeats the warnings and errors in the job's log.
-func (r *run) relayLog(j *job) jobLog {
-	log := jobLog{path: filepath.Join(r.jobDir(j), logFile)}
-	text, err := os.ReadFile(log.path)
-	log.absent = errors.Is(err, fs.ErrNotExist)
-	for line := range strings.Lines(string(text)) {
-		line = strings.TrimSpace(line)
-		if kind, _, _ := strings.Cut(line, ": "); kind == "warning" || kind == "note" || kind == "error" {
-			r.Display.Say(line)
-		}
-		log.last = cmp.Or(line, log.last)
-	}
-	return log
-}
-
-func (l jobLog) advice(state string) string {
-	switch {
-	case l.absent && state == failed:
-		return " and wrote no log: the store must be on a file system that the nodes share"
-	case l.absent:
-		return ""
-	case state == failed && l.last != "":
-		return fmt.Sprintf(": %.500s; its log is %s", strings.TrimPrefix(l.last, "hipmatrix: "), l.path)
-	}
-	return "; its log is " + l.path
 }
 
 // recordLoss journals an error for each of the order's results that the
