@@ -68,7 +68,7 @@ func (w *work) runHere(ctx context.Context, header results.Header, earlier measu
 	})
 	switch {
 	case ctx.Err() != nil:
-		err = fmt.Errorf("interrupted after %d results, which are kept: the same command with --resume does the rest", tally.Measured)
+		err = fmt.Errorf("interrupted after %s; what was measured is kept, and the same command with --resume does the rest", count(tally.Measured, "result"))
 	case err == nil && tally.Errors > 0:
 		err = fmt.Errorf("the rig failed for %d of %d results, which say nothing about ROCm: mend the causes above, then add --resume", tally.Errors, tally.Errors+tally.Measured)
 	}
