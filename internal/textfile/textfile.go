@@ -2,6 +2,7 @@
 package textfile
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -19,7 +20,13 @@ func Read(path string, limit int) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	// An audit reads whole source trees, so the buffer is sized once and only a marked file is decoded.
+	var buffer bytes.Buffer
+	if info, err := file.Stat(); err == nil {
+		buffer.Grow(int(min(info.Size(), int64(limit))) + bytes.MinRead)
+	}
+	_, err = buffer.ReadFrom(io.LimitReader(file, int64(limit)+1))
+	data := buffer.Bytes()
 	switch {
 	case err != nil:
 		return "", err
@@ -28,8 +35,10 @@ func Read(path string, limit int) (string, error) {
 	case len(data) > limit:
 		return "", fmt.Errorf("%s is larger than %d MiB", path, limit>>20)
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
-		return "", fmt.Errorf("%s: %w", path, err)
+	if len(data) > 0 && data[0] >= 0xef { // every mark starts with EF, FE or FF
+		if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+			return "", fmt.Errorf("%s: %w", path, err)
+		}
 	}
 	return strings.ReplaceAll(string(data), "\r\n", "\n"), nil
 }
