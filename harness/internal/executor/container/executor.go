@@ -10,7 +10,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -102,18 +101,15 @@ func (e *Executor) Start(ctx context.Context, cell executor.Cell) (*executor.Ses
 	}
 	starting, cancel := context.WithTimeout(ctx, startDeadline)
 	defer cancel()
-	shortcut := e.shortcut(cell.Runtime, files)
+	shortcut, toCopy := e.shortcut(cell.Runtime, files)
 	created, err := e.create(starting, cell, shortcut)
 	if shortcut != nil && errdefs.IsInvalidArgument(err) { // the engine does not see our files
-		shortcut = nil
+		toCopy = files
 		created, err = e.create(starting, cell, nil)
-	}
-	for _, mounted := range shortcut {
-		delete(files, strings.TrimPrefix(mounted.Target, kitDir+"/"))
 	}
 	var link executor.Link
 	if err == nil {
-		link, err = e.launch(starting, created, files)
+		link, err = e.launch(starting, created, toCopy)
 	}
 	if err != nil {
 		if created != nil {
@@ -125,18 +121,21 @@ func (e *Executor) Start(ctx context.Context, cell executor.Cell) (*executor.Ses
 }
 
 // shortcut spares a slow storage driver, by mounting an imported image's /usr from the folder that it was
-// made of, and those files of the kit that any user may run.
-func (e *Executor) shortcut(runtime source.Runtime, kit map[string]string) []mount.Mount {
+// made of, and those files of the kit that any user may run. It also returns the files that must still be copied.
+func (e *Executor) shortcut(runtime source.Runtime, kit map[string]string) ([]mount.Mount, map[string]string) {
 	if !e.Engine.usesFUSE || runtime.Prefix == "" {
-		return nil
+		return nil, kit
 	}
+	toCopy := map[string]string{}
 	mounts := []mount.Mount{{Type: mount.TypeBind, Source: filepath.Join(runtime.Prefix, "usr"), Target: "/usr", ReadOnly: true}}
 	for name, from := range kit {
 		if info, err := os.Stat(from); err == nil && info.Mode()&0o555 == 0o555 {
 			mounts = append(mounts, mount.Mount{Type: mount.TypeBind, Source: from, Target: path.Join(kitDir, name), ReadOnly: true})
+		} else {
+			toCopy[name] = from
 		}
 	}
-	return mounts
+	return mounts, toCopy
 }
 
 func (e *Executor) create(ctx context.Context, cell executor.Cell, mounts []mount.Mount) (created testcontainers.Container, err error) {
