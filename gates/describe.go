@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hipmatrix/hipmatrix/internal/selection"
 	"github.com/hipmatrix/hipmatrix/internal/shell"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -79,7 +80,7 @@ func (g Gate) survivable() bool {
 func (g Gate) rerun() string {
 	command := "hipmatrix run"
 	for _, s := range g.subjects {
-		if shell.Tried(s.Case) {
+		if selection.Tried(s.ID) {
 			return "hipmatrix try " + shell.File(s.Case) + shell.Rules(s.Case)
 		}
 		if !s.symbol {

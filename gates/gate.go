@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hipmatrix/hipmatrix/internal/selection"
 	"github.com/hipmatrix/hipmatrix/internal/shell"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -198,7 +199,7 @@ func (g Gate) settle() string {
 	arguments := map[string]string{}
 	for _, s := range g.subjects {
 		argument, rule := shell.Word(s.ID), ""
-		if shell.Tried(s.Case) {
+		if selection.Tried(s.ID) {
 			argument, rule = shell.File(s.Case), shell.Rules(s.Case)
 		}
 		if arguments[rule] == "" {

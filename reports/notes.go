@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hipmatrix/hipmatrix/internal/phrase"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -66,7 +67,7 @@ func (t *table) rigErrors() []string {
 		}
 		return view.Explain(r.Finding)
 	}) {
-		texts = append(texts, fmt.Sprintf("%s, %s: %s", t.places.Name(n.cells), view.Count(len(n.cells), "result"), n.text))
+		texts = append(texts, fmt.Sprintf("%s, %s: %s", t.places.Name(n.cells), phrase.Count(len(n.cells), "result"), n.text))
 	}
 	return texts
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hipmatrix/hipmatrix/internal/phrase"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -223,9 +224,9 @@ func (t *table) extent() string {
 			last = when
 		}
 	}
-	text := view.Count(len(t.matrix.Cases), "case")
+	text := phrase.Count(len(t.matrix.Cases), "case")
 	if t.releases[0] != "" {
-		text += " on " + view.Count(len(t.releases), "ROCm release")
+		text += " on " + phrase.Count(len(t.releases), "ROCm release")
 	}
 	text += ", measured " + view.Date(first)
 	if view.Date(first) != view.Date(last) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/gates"
 	"github.com/hipmatrix/hipmatrix/harness"
+	"github.com/hipmatrix/hipmatrix/internal/selection"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -103,7 +104,7 @@ func (b *bisection) prepare(patterns []string) (err error) {
 		return err
 	}
 	if b.cases, err = gateCases(suite, patterns); err != nil {
-		if slices.ContainsFunc(patterns, func(pattern string) bool { return strings.HasPrefix(pattern, "try/") }) {
+		if slices.ContainsFunc(patterns, selection.Tried) {
 			return errors.New("to bisect a reproducer, name its file, as in `hipmatrix bisect bug.cpp`")
 		}
 		return err
@@ -156,7 +157,7 @@ func (b *bisection) review() error {
 		for _, reproducer := range b.params.Reproducers {
 			id := reproducer.Path // which Derive reports as unknown until it has run
 			for _, definition := range m.Cases {
-				if strings.HasPrefix(definition.ID, "try/") && definition.Source == filepath.Base(reproducer.Path) {
+				if selection.Tried(definition.ID) && definition.Source == filepath.Base(reproducer.Path) {
 					id = definition.ID
 				}
 			}

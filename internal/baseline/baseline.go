@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hipmatrix/hipmatrix/internal/selection"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -118,7 +119,7 @@ func record(m *results.Matrix) *Baseline {
 // what the next run cannot give again: what `try` measured, results of older
 // definitions of a case, and cells whose hosts have since moved to another driver.
 func From(m *results.Matrix) *Baseline {
-	inSuite := func(id string) bool { return !strings.HasPrefix(id, "try/") }
+	inSuite := func(id string) bool { return !selection.Tried(id) }
 	measured := map[results.Cell]bool{}
 	for _, result := range m.Results {
 		measured[result.Cell] = measured[result.Cell] || inSuite(result.Case)

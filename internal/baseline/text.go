@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
+	"github.com/hipmatrix/hipmatrix/internal/phrase"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -48,7 +48,7 @@ func (c *Comparison) WriteText(w io.Writer) error {
 	list("Cells that changed", changed)
 	cases("Cases whose definition changed", c.ChangedCases)
 	for i, line := range lines {
-		lines[i] = printable(line)
+		lines[i] = phrase.Printable(line)
 	}
 	_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
 	return err
@@ -61,10 +61,7 @@ func (c *Comparison) headline() string {
 			alarms++
 		}
 	}
-	compared := fmt.Sprint(c.Compared, " results")
-	if c.Compared == 1 {
-		compared = "1 result"
-	}
+	compared := phrase.Count(c.Compared, "result")
 	text := fmt.Sprintf("%d of %s changed", alarms, compared)
 	switch {
 	case c.Compared == 0:
@@ -169,14 +166,4 @@ func someOf(ids []string) string {
 		return strings.Join(ids, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(ids[:shown-1], ", "), len(ids)-shown+1)
-}
-
-// printable keeps text from a journal on its line and away from the terminal's controls.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

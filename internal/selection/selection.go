@@ -13,6 +13,12 @@ import (
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
+// TryPrefix starts the id of a case that came from `hipmatrix try`.
+const TryPrefix = "try/"
+
+// Tried reports whether a case came from `hipmatrix try`, and so is in no suite.
+func Tried(id string) bool { return strings.HasPrefix(id, TryPrefix) }
+
 // Cases returns the ids that the patterns match, in the order of known; all of
 // them if there is no pattern. A pattern is an id, an area, or a glob in which
 // * also matches the slash.

@@ -4,8 +4,8 @@ package shell
 import (
 	"regexp"
 	"strings"
-	"unicode"
 
+	"github.com/hipmatrix/hipmatrix/internal/phrase"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -17,18 +17,9 @@ func Word(text string) string {
 	if plain.MatchString(text) {
 		return text
 	}
-	text = strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, text)
 	// A backslash stands outside the quotes, where every shell reads it alike.
-	return "'" + strings.NewReplacer("'", `'\''`, `\`, `'\\'`).Replace(text) + "'"
+	return "'" + strings.NewReplacer("'", `'\''`, `\`, `'\\'`).Replace(phrase.Printable(text)) + "'"
 }
-
-// Tried reports whether a case came from `hipmatrix try`, and so is in no suite.
-func Tried(c results.Case) bool { return strings.HasPrefix(c.ID, "try/") }
 
 // File returns the argument that names a tried case's reproducer.
 func File(c results.Case) string {

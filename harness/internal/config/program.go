@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hipmatrix/hipmatrix/internal/selection"
 	"github.com/hipmatrix/hipmatrix/internal/textfile"
 	"github.com/hipmatrix/hipmatrix/internal/tomlfile"
 	"github.com/hipmatrix/hipmatrix/internal/wire"
@@ -63,7 +64,7 @@ func ReadProgram(path string, judge wire.Judge, timeout time.Duration) (Program,
 		}
 	}
 	p := Program{File: file, Judge: judge, Deadline: timeout, Case: results.Case{
-		ID:    "try/" + notInID.ReplaceAllString(strings.TrimSuffix(file, filepath.Ext(file)), "-"),
+		ID:    selection.TryPrefix + notInID.ReplaceAllString(strings.TrimSuffix(file, filepath.Ext(file)), "-"),
 		Claim: claim, Source: file, Layer: results.LayerRuntime, Functions: functions, Reproducer: source,
 		Expect: judge.Expect, Reject: judge.Reject,
 	}}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/hipmatrix/hipmatrix/internal/selection"
 	"github.com/hipmatrix/hipmatrix/internal/shell"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -95,7 +96,7 @@ func referencesIn(source string) []reference {
 // rerun returns the shell command that measures a result again.
 func rerun(r *results.Result, c results.Case) string {
 	words := []string{"hipmatrix", "run", "--case", shell.Word(c.ID)}
-	if shell.Tried(c) {
+	if selection.Tried(c.ID) {
 		words = []string{"hipmatrix", "try", shell.File(c) + shell.Rules(c)}
 	}
 	if r.Build == results.BuildAMD {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/hipmatrix/hipmatrix/gates"
+	"github.com/hipmatrix/hipmatrix/internal/phrase"
 	"github.com/hipmatrix/hipmatrix/reports/internal/outdir"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -111,7 +112,7 @@ func newSite(m, evidence *results.Matrix) (*site, error) {
 
 	var err error
 	s.templates, err = template.New("").Funcs(template.FuncMap{
-		"count": view.Count, "date": view.Date, "join": strings.Join, "short": shortRelease,
+		"count": phrase.Count, "date": view.Date, "join": strings.Join, "short": shortRelease,
 	}).ParseFS(files, "templates/*.html")
 	return s, err
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hipmatrix/hipmatrix/internal/phrase"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -26,7 +27,7 @@ func Stale(r *results.Result, newest time.Time) string {
 	case r.Later != nil:
 		return "a later attempt on " + Date(r.Later.Time) + " gave no evidence: " + strings.TrimSuffix(string(r.Later.Outcome)+", "+Line(r.Later.Reason), ", ")
 	case r.Runtime == results.HIP && newest.Sub(r.Time) > staleAge:
-		return "measured " + Count(int(newest.Sub(r.Time).Hours()/24), "day") + " before the newest run"
+		return "measured " + phrase.Count(int(newest.Sub(r.Time).Hours()/24), "day") + " before the newest run"
 	}
 	return ""
 }

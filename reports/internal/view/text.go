@@ -4,7 +4,6 @@ package view
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -42,14 +41,6 @@ var Widths = &runewidth.Condition{StrictEmojiNeutral: true}
 
 // Shorten cuts a line to a width.
 func Shorten(text string, width int) string { return Widths.Truncate(text, width, "…") }
-
-// Count gives "1 case" or "2 cases".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
 
 // Date gives the day in UTC.
 func Date(t time.Time) string { return t.UTC().Format(time.DateOnly) }
