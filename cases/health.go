@@ -6,7 +6,7 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/cases/internal/hip"
 	"github.com/hipmatrix/hipmatrix/hipcgo"
-	"github.com/hipmatrix/hipmatrix/internal/wire"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/cases/internal/hip"
 	"github.com/hipmatrix/hipmatrix/cases/internal/process"
 	"github.com/hipmatrix/hipmatrix/hipcgo"
-	"github.com/hipmatrix/hipmatrix/internal/wire"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/hipmatrix/hipmatrix/internal/testrig"
-	"github.com/hipmatrix/hipmatrix/internal/wire"
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 )
 
 // life runs a case process and returns its events in a few words each, and then how it ended.

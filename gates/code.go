@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -219,7 +220,7 @@ func comment(lang Language, paragraphs []string) string {
 	var lines []string
 	for _, paragraph := range paragraphs {
 		line := ""
-		for _, word := range strings.FieldsFunc(strings.ToValidUTF8(paragraph, "?"), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }) {
+		for _, word := range strings.Fields(text.Inline(paragraph)) {
 			switch {
 			case line == "":
 				line = word

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hipmatrix/hipmatrix/internal/selection"
-	"github.com/hipmatrix/hipmatrix/internal/shell"
+	"github.com/hipmatrix/hipmatrix/internal/store/rerun"
+	"github.com/hipmatrix/hipmatrix/internal/store/selection"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -81,10 +82,10 @@ func (g Gate) rerun() string {
 	command := "hipmatrix run"
 	for _, s := range g.subjects {
 		if selection.Tried(s.ID) {
-			return "hipmatrix try " + shell.File(s.Case) + shell.Rules(s.Case)
+			return "hipmatrix try " + rerun.File(s.Case) + rerun.Rules(s.Case)
 		}
 		if !s.symbol {
-			command += " --case " + shell.Word(s.ID)
+			command += " --case " + text.Word(s.ID)
 		}
 	}
 	return command

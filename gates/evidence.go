@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hipmatrix/hipmatrix/internal/suggest"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -50,7 +50,7 @@ func weighSubject(m *results.Matrix, name string, q Question) (subject, error) {
 			for _, definition := range m.Cases {
 				ids = append(ids, definition.ID)
 			}
-			return s, fmt.Errorf("the store has no case %q%s", name, suggest.Hint(name, ids))
+			return s, fmt.Errorf("the store has no case %q%s", name, text.Hint(name, ids))
 		}
 		all = m.Of(name)
 	}
@@ -91,7 +91,7 @@ func exports(m *results.Matrix, function string) ([]results.Result, error) {
 	case len(all) == 0:
 		return nil, errors.New("the store does not say which functions any release exports: measure with `hipmatrix run`")
 	case !exported:
-		return nil, fmt.Errorf("no measured release exports %q%s", function, suggest.Hint(function, inventory))
+		return nil, fmt.Errorf("no measured release exports %q%s", function, text.Hint(function, inventory))
 	}
 	return all, nil
 }

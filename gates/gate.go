@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hipmatrix/hipmatrix/internal/selection"
-	"github.com/hipmatrix/hipmatrix/internal/shell"
+	"github.com/hipmatrix/hipmatrix/internal/store/rerun"
+	"github.com/hipmatrix/hipmatrix/internal/store/selection"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -198,9 +199,9 @@ func (g Gate) settle() string {
 	var rules []string
 	arguments := map[string]string{}
 	for _, s := range g.subjects {
-		argument, rule := shell.Word(s.ID), ""
+		argument, rule := text.Word(s.ID), ""
 		if selection.Tried(s.ID) {
-			argument, rule = shell.File(s.Case), shell.Rules(s.Case)
+			argument, rule = rerun.File(s.Case), rerun.Rules(s.Case)
 		}
 		if arguments[rule] == "" {
 			rules = append(rules, rule)

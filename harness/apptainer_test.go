@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/hipmatrix/hipmatrix/internal/cache"
-	"github.com/hipmatrix/hipmatrix/internal/debianroot"
-	"github.com/hipmatrix/hipmatrix/internal/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/rocm/debianroot"
+	"github.com/hipmatrix/hipmatrix/internal/system/cache"
 )
 
 // withApptainer returns an account that has the machine's Apptainer or else

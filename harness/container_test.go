@@ -18,8 +18,8 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/executor/container"
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
-	"github.com/hipmatrix/hipmatrix/internal/debianroot"
-	"github.com/hipmatrix/hipmatrix/internal/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/rocm/debianroot"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

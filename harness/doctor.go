@@ -19,8 +19,8 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/executor/container"
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
 	"github.com/hipmatrix/hipmatrix/harness/internal/kit"
-	"github.com/hipmatrix/hipmatrix/internal/cache"
-	"github.com/hipmatrix/hipmatrix/internal/program"
+	"github.com/hipmatrix/hipmatrix/internal/probe/program"
+	"github.com/hipmatrix/hipmatrix/internal/system/cache"
 	"github.com/hipmatrix/hipmatrix/internal/version"
 )
 

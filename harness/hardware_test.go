@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
-	"github.com/hipmatrix/hipmatrix/internal/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 	"github.com/hipmatrix/hipmatrix/results"
 	"github.com/hipmatrix/hipmatrix/virtualgpu"
 )

@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
-	"github.com/hipmatrix/hipmatrix/internal/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

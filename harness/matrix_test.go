@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/hipmatrix/hipmatrix/internal/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/executor/container"
-	"github.com/hipmatrix/hipmatrix/internal/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 )
 
 // rootlessUser has subordinate ids; scripts/setup makes it.

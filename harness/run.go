@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/measure"
-	"github.com/hipmatrix/hipmatrix/internal/baseline"
-	"github.com/hipmatrix/hipmatrix/internal/phrase"
+	"github.com/hipmatrix/hipmatrix/internal/store/baseline"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/internal/version"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -69,7 +69,7 @@ func (w *work) runHere(ctx context.Context, header results.Header, earlier measu
 	})
 	switch {
 	case ctx.Err() != nil:
-		err = fmt.Errorf("interrupted after %s; what was measured is kept, and the same command with --resume does the rest", phrase.Count(tally.Measured, "result"))
+		err = fmt.Errorf("interrupted after %s; what was measured is kept, and the same command with --resume does the rest", text.Count(tally.Measured, "result"))
 	case err == nil && tally.Errors > 0:
 		err = fmt.Errorf("the rig failed for %d of %d results, which say nothing about ROCm: mend the causes above, then add --resume", tally.Errors, tally.Errors+tally.Measured)
 	}
@@ -92,7 +92,7 @@ func (w *work) runHere(ctx context.Context, header results.Header, earlier measu
 }
 
 func (w *work) announce(run string) {
-	line := fmt.Sprintf("run %s: %s in %s", run, phrase.Count(len(w.plan.Cases), "case"), phrase.Count(len(w.plan.Cells), "cell"))
+	line := fmt.Sprintf("run %s: %s in %s", run, text.Count(len(w.plan.Cases), "case"), text.Count(len(w.plan.Cells), "cell"))
 	if size := download(w.plan); size > 0 {
 		line += fmt.Sprintf("; its images are a download of about %d GB, less those already here", (size+5e8)/1e9)
 	}
@@ -100,7 +100,7 @@ func (w *work) announce(run string) {
 }
 
 func summary(tally measure.Tally, took time.Duration) string {
-	line := fmt.Sprintf("measured %s in %.1f s (%.1f s of processor time in cases)", phrase.Count(tally.Measured, "result"), took.Seconds(), tally.CPU.Seconds())
+	line := fmt.Sprintf("measured %s in %.1f s (%.1f s of processor time in cases)", text.Count(tally.Measured, "result"), took.Seconds(), tally.CPU.Seconds())
 	if tally.Unchanged > 0 {
 		line += fmt.Sprintf("; %d more were already in the store", tally.Unchanged)
 	}

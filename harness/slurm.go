@@ -15,7 +15,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/plan"
 	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
 	"github.com/hipmatrix/hipmatrix/harness/internal/slurm"
-	"github.com/hipmatrix/hipmatrix/internal/phrase"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/internal/version"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -35,7 +35,7 @@ func (w *work) runOnSlurm(ctx context.Context, header results.Header, jobs int) 
 		return nil, &RigError{err}
 	}
 	if err == nil && summary.Unfinished > 0 {
-		err = fmt.Errorf("the rig failed in %d of %s, whose errors say nothing about ROCm: mend the causes above, then add --resume", summary.Unfinished, phrase.Count(summary.Jobs, "job"))
+		err = fmt.Errorf("the rig failed in %d of %s, whose errors say nothing about ROCm: mend the causes above, then add --resume", summary.Unfinished, text.Count(summary.Jobs, "job"))
 	}
 	matrix, loadErr := w.Store.Load(summary.Run)
 	switch {
@@ -44,7 +44,7 @@ func (w *work) runOnSlurm(ctx context.Context, header results.Header, jobs int) 
 	case err != nil:
 		return &Report{Matrix: matrix}, &RigError{err}
 	}
-	w.display.Say(fmt.Sprintf("run %s has %s from %s", summary.Run, phrase.Count(len(matrix.Results), "result"), phrase.Count(summary.Jobs, "job")))
+	w.display.Say(fmt.Sprintf("run %s has %s from %s", summary.Run, text.Count(len(matrix.Results), "result"), text.Count(summary.Jobs, "job")))
 	return &Report{Matrix: matrix}, nil
 }
 

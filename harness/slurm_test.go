@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/hipmatrix/hipmatrix/internal/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

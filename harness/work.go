@@ -13,8 +13,8 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
 	"github.com/hipmatrix/hipmatrix/harness/internal/plan"
 	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
-	"github.com/hipmatrix/hipmatrix/internal/suggest"
-	"github.com/hipmatrix/hipmatrix/internal/wire"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -140,7 +140,7 @@ func (w *work) suite() ([]config.Program, error) {
 	}
 	for _, own := range w.config.Programs {
 		if own.Workaround != "" && !slices.Contains(ids, own.Workaround) {
-			return nil, fmt.Errorf("%s: the workaround %q is no case%s", own.Place, own.Workaround, suggest.Hint(own.Workaround, ids))
+			return nil, fmt.Errorf("%s: the workaround %q is no case%s", own.Place, own.Workaround, text.Hint(own.Workaround, ids))
 		}
 	}
 	slices.SortFunc(suite, func(a, b config.Program) int { return cmp.Compare(a.ID, b.ID) })

@@ -19,8 +19,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/hipmatrix/hipmatrix/internal/synthetic"
-	"github.com/hipmatrix/hipmatrix/internal/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/dev/synthetic"
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -36,10 +37,10 @@ func writeCSV(w io.Writer, m *results.Matrix) error {
 }
 
 // inert keeps a spreadsheet from taking text for a formula.
-func inert(text string) string {
-	text = view.Line(text)
-	if strings.IndexAny(text, "=+-@＝＋－＠") == 0 {
-		return "'" + text
+func inert(field string) string {
+	field = text.Line(field)
+	if strings.IndexAny(field, "=+-@＝＋－＠") == 0 {
+		return "'" + field
 	}
-	return text
+	return field
 }

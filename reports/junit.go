@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -67,9 +68,9 @@ func writeJUnit(w io.Writer, m *results.Matrix) error {
 	report := junitReport{Name: "hipmatrix"}
 	suites := map[results.Cell]*junitSuite{}
 	for _, cell := range m.Cells {
-		suites[cell.Cell] = &junitSuite{Name: view.Line(cell.String()), Properties: []junitProperty{
-			{"rocm", cell.ROCm}, {"hip_version", strconv.Itoa(cell.HIPVersion)}, {"gpu", view.Line(cell.GPU)},
-			{"device", string(cell.Device)}, {"driver", view.Line(cell.Driver)},
+		suites[cell.Cell] = &junitSuite{Name: text.Line(cell.String()), Properties: []junitProperty{
+			{"rocm", cell.ROCm}, {"hip_version", strconv.Itoa(cell.HIPVersion)}, {"gpu", text.Line(cell.GPU)},
+			{"device", string(cell.Device)}, {"driver", text.Line(cell.Driver)},
 		}}
 		report.Suites = append(report.Suites, suites[cell.Cell])
 	}
@@ -91,7 +92,7 @@ func writeJUnit(w io.Writer, m *results.Matrix) error {
 
 func junitCaseOf(r *results.Result, stale string) junitCase {
 	test := junitCase{
-		Name: view.Line(r.Case), Class: view.Line(r.Cell.String()),
+		Name: text.Line(r.Case), Class: text.Line(r.Cell.String()),
 		Seconds: strconv.FormatFloat(float64(r.Millis)/1000, 'f', 3, 64),
 	}
 	var remarks []string
@@ -102,7 +103,7 @@ func junitCaseOf(r *results.Result, stale string) junitCase {
 		remarks = append(remarks, "stale: "+stale)
 	}
 	message := strings.Join(append([]string{view.Explain(r.Finding)}, remarks...), "; ")
-	test.Output = strings.TrimSpace(strings.Join(append(remarks, view.Block(r.Output)), "\n"))
+	test.Output = strings.TrimSpace(strings.Join(append(remarks, text.Block(r.Output)), "\n"))
 	switch {
 	case r.Outcome == results.Pass:
 	case r.Outcome.IsEvidence():

@@ -4,7 +4,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/hipmatrix/hipmatrix/reports/internal/view"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -97,14 +97,14 @@ func markdownList(page *strings.Builder, items []string) {
 
 // code puts foreign text in a code span, the one place where GitHub makes no
 // link, mention or markup of it.
-func code(text string) string {
-	text = view.Line(text)
+func code(words string) string {
+	words = text.Line(words)
 	fence := "`"
-	for strings.Contains(text, fence) {
+	for strings.Contains(words, fence) {
 		fence += "`"
 	}
-	if len(fence) > 1 || text == "" {
-		text = " " + text + " "
+	if len(fence) > 1 || words == "" {
+		words = " " + words + " "
 	}
-	return fence + text + fence
+	return fence + words + fence
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hipmatrix/hipmatrix/internal/phrase"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -43,7 +43,7 @@ func (t *table) notes(id string) []string {
 		case t.detailed(), cutShort && r.Call == "":
 			return view.Explain(r.Finding)
 		case cutShort:
-			return view.Line(r.Summary())
+			return text.Line(r.Summary())
 		}
 		return ""
 	})
@@ -67,7 +67,7 @@ func (t *table) rigErrors() []string {
 		}
 		return view.Explain(r.Finding)
 	}) {
-		texts = append(texts, fmt.Sprintf("%s, %s: %s", t.places.Name(n.cells), phrase.Count(len(n.cells), "result"), n.text))
+		texts = append(texts, fmt.Sprintf("%s, %s: %s", t.places.Name(n.cells), text.Count(len(n.cells), "result"), n.text))
 	}
 	return texts
 }

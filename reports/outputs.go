@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -17,7 +18,7 @@ func WriteOutputs(w io.Writer, m *results.Matrix) error {
 			for _, n := range notesOf(t.matrix.Of(definition.ID), outputOf) {
 				heading := t.places.Name(n.cells) + " (" + string(n.cells[0].Device) + ")"
 				if len(t.matrix.Cases) > 1 {
-					heading = view.Line(definition.ID) + " in " + heading
+					heading = text.Line(definition.ID) + " in " + heading
 				}
 				explanation, output, _ := strings.Cut(n.text, "\n")
 				out.paragraph("", bold, heading+": "+explanation)
@@ -33,7 +34,7 @@ func WriteOutputs(w io.Writer, m *results.Matrix) error {
 
 // outputOf gives a line of explanation, then the output.
 func outputOf(r *results.Result) string {
-	output := strings.TrimRight(view.Block(r.Output), " \t\n")
+	output := strings.TrimRight(text.Block(r.Output), " \t\n")
 	if output == "" && (r.Reason == "" || r.Outcome == results.Unsupported) {
 		return ""
 	}

@@ -6,13 +6,10 @@
 package reports
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
-	"unicode"
 
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -46,25 +43,9 @@ func Write(w io.Writer, m *results.Matrix, format Format) error {
 }
 
 func writeJSON(w io.Writer, m *results.Matrix) error {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
 	all := m.Results
 	if all == nil {
 		all = []results.Result{}
 	}
-	if err := encoder.Encode(all); err != nil {
-		return err
-	}
-	// JSON may hold DEL, C1 and bidirectional controls as they are, but a terminal obeys them.
-	out := bufio.NewWriter(w)
-	for _, r := range text.String() {
-		if r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			fmt.Fprintf(out, `\u%04x`, r)
-		} else {
-			_, _ = out.WriteRune(r) // Flush returns the error
-		}
-	}
-	return out.Flush()
+	return text.WriteJSON(w, all)
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hipmatrix/hipmatrix/internal/phrase"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -224,13 +224,13 @@ func (t *table) extent() string {
 			last = when
 		}
 	}
-	text := phrase.Count(len(t.matrix.Cases), "case")
+	caption := text.Count(len(t.matrix.Cases), "case")
 	if t.releases[0] != "" {
-		text += " on " + phrase.Count(len(t.releases), "ROCm release")
+		caption += " on " + text.Count(len(t.releases), "ROCm release")
 	}
-	text += ", measured " + view.Date(first)
+	caption += ", measured " + view.Date(first)
 	if view.Date(first) != view.Date(last) {
-		text += " to " + view.Date(last)
+		caption += " to " + view.Date(last)
 	}
-	return text
+	return caption
 }

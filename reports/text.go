@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -56,7 +57,7 @@ func newTextTable(out terminal, t *table) textTable {
 		layout.label = max(layout.label, 5+view.Widths.StringWidth(row.Label()))
 	}
 	for _, definition := range t.matrix.Cases {
-		layout.label = max(layout.label, 2+view.Widths.StringWidth(view.Line(definition.ID)))
+		layout.label = max(layout.label, 2+view.Widths.StringWidth(text.Line(definition.ID)))
 		for _, l := range t.rowLines(definition.ID) {
 			for _, m := range l.marks {
 				layout.cell = max(layout.cell, len(m.String()))
@@ -93,9 +94,9 @@ func (t textTable) write() {
 }
 
 func (t textTable) writeDetail(definition results.Case) {
-	t.out.paragraph("", bold, view.Line(definition.ID))
+	t.out.paragraph("", bold, text.Line(definition.ID))
 	if definition.Claim != "" {
-		t.out.paragraph("", plain, view.Line(definition.Claim))
+		t.out.paragraph("", plain, text.Line(definition.Claim))
 	}
 	t.writeHeading("")
 	for _, l := range t.rowLines(definition.ID) {
@@ -113,9 +114,9 @@ func (t textTable) writeDetail(definition results.Case) {
 
 func (t textTable) writeCase(id string) {
 	if lines := t.lines(id); len(lines) == 1 {
-		t.writeLine("  ", fieldsOf(lines[0]), view.Line(id))
+		t.writeLine("  ", fieldsOf(lines[0]), text.Line(id))
 	} else {
-		t.out.paragraph("  ", plain, view.Line(id))
+		t.out.paragraph("  ", plain, text.Line(id))
 		for _, l := range lines {
 			t.writeLine("    ", fieldsOf(l), t.names(l)...)
 		}

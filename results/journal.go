@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hipmatrix/hipmatrix/internal/lazyregexp"
+	"github.com/hipmatrix/hipmatrix/internal/text/lazyregexp"
 )
 
 // Format is the version of the journal format that this release writes, and the newest that it reads.

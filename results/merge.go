@@ -11,7 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/hipmatrix/hipmatrix/internal/archive"
+	"github.com/hipmatrix/hipmatrix/internal/store/archive"
 )
 
 // MergeReport counts the journals that a merge was given.

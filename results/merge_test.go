@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"pgregory.net/rapid"
 
-	"github.com/hipmatrix/hipmatrix/internal/export"
+	"github.com/hipmatrix/hipmatrix/internal/store/export"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hipmatrix/hipmatrix/internal/lazyregexp"
+	"github.com/hipmatrix/hipmatrix/internal/text/lazyregexp"
 )
 
 // Release is a ROCm release number.

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hipmatrix/hipmatrix/internal/synthetic"
+	"github.com/hipmatrix/hipmatrix/internal/dev/synthetic"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

@@ -14,9 +14,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hipmatrix/hipmatrix/internal/cache"
-	"github.com/hipmatrix/hipmatrix/internal/debianroot"
-	"github.com/hipmatrix/hipmatrix/internal/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/rocm/debianroot"
+	"github.com/hipmatrix/hipmatrix/internal/system/cache"
 )
 
 const realHeaders = `

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hipmatrix/hipmatrix/internal/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 )
 
 const (

@@ -18,7 +18,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hipmatrix/hipmatrix/internal/cache"
+	"github.com/hipmatrix/hipmatrix/internal/system/cache"
 )
 
 // FileName is the library's file name. Its soname is libhsa-runtime64.so.1, so once it is preloaded it stands in for

@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hipmatrix/hipmatrix/internal/suggest"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 )
 
 const (
@@ -64,7 +64,7 @@ func Parse(name string) (Spec, error) {
 	for profile := range strings.SplitSeq(profiles, "+") {
 		if !slices.Contains(known, profile) {
 			return Spec{}, fmt.Errorf("virtual GPU %q: unknown profile %q%s; the profiles are %s",
-				name, profile, suggest.Hint(profile, known), strings.Join(known, ", "))
+				name, profile, text.Hint(profile, known), strings.Join(known, ", "))
 		}
 		spec.Profiles = append(spec.Profiles, profile)
 	}

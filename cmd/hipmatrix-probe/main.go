@@ -14,8 +14,8 @@ import (
 	"syscall"
 
 	"github.com/hipmatrix/hipmatrix/cases"
-	_ "github.com/hipmatrix/hipmatrix/internal/oldglibc"
-	"github.com/hipmatrix/hipmatrix/internal/supervisor"
+	_ "github.com/hipmatrix/hipmatrix/internal/probe/oldglibc"
+	"github.com/hipmatrix/hipmatrix/internal/probe/supervisor"
 	"github.com/hipmatrix/hipmatrix/internal/version"
 	"github.com/hipmatrix/hipmatrix/results"
 )

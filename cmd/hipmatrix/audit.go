@@ -9,6 +9,7 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/gates"
 	"github.com/hipmatrix/hipmatrix/gates/audit"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -53,7 +54,7 @@ silences its findings.`,
 		}
 		switch out := command.OutOrStdout(); *format {
 		case "json":
-			err = jsonTo(out).Encode(report.Conditions)
+			err = text.WriteJSON(out, report.Conditions)
 		case "github":
 			err = report.WriteGitHub(out)
 		default:

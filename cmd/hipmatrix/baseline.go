@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hipmatrix/hipmatrix/internal/baseline"
-	"github.com/hipmatrix/hipmatrix/internal/replace"
+	"github.com/hipmatrix/hipmatrix/internal/store/baseline"
+	"github.com/hipmatrix/hipmatrix/internal/system/replace"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

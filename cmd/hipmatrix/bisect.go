@@ -13,7 +13,7 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/gates"
 	"github.com/hipmatrix/hipmatrix/harness"
-	"github.com/hipmatrix/hipmatrix/internal/selection"
+	"github.com/hipmatrix/hipmatrix/internal/store/selection"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

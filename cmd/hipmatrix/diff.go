@@ -8,7 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hipmatrix/hipmatrix/internal/baseline"
+	"github.com/hipmatrix/hipmatrix/internal/store/baseline"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -59,7 +60,7 @@ A RUN is its id, the beginning of it, or "latest".`,
 			return err
 		}
 		if *format == "json" {
-			err = jsonTo(command.OutOrStdout()).Encode(comparison)
+			err = text.WriteJSON(command.OutOrStdout(), comparison)
 		} else {
 			err = comparison.WriteText(command.OutOrStdout())
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hipmatrix/hipmatrix/harness"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 )
 
 func init() { commands = append(commands, doctorCommand) }
@@ -32,7 +33,7 @@ func doctorCommand() *cobra.Command {
 			return err
 		}
 		if *format == "json" {
-			return jsonTo(command.OutOrStdout()).Encode(diagnosis)
+			return text.WriteJSON(command.OutOrStdout(), diagnosis)
 		}
 		return printDiagnosis(command.OutOrStdout(), diagnosis)
 	}

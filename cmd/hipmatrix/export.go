@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/hipmatrix/hipmatrix/internal/export"
-	"github.com/hipmatrix/hipmatrix/internal/replace"
+	"github.com/hipmatrix/hipmatrix/internal/store/export"
+	"github.com/hipmatrix/hipmatrix/internal/system/replace"
 )
 
 func init() { commands = append(commands, exportCommand) }

@@ -1,17 +1,15 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hipmatrix/hipmatrix/internal/suggest"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -44,10 +42,10 @@ type choice struct {
 func (c *choice) String() string { return c.word }
 func (c *choice) Type() string   { return "WORD" }
 
-func (c *choice) Set(text string) error {
-	word := strings.ToLower(strings.TrimSpace(text))
+func (c *choice) Set(typed string) error {
+	word := strings.ToLower(strings.TrimSpace(typed))
 	if !slices.Contains(c.words, word) {
-		return fmt.Errorf("choose from %s%s", strings.Join(c.words, ", "), suggest.Hint(word, c.words))
+		return fmt.Errorf("choose from %s%s", strings.Join(c.words, ", "), text.Hint(typed, c.words))
 	}
 	c.word = word
 	return nil
@@ -58,15 +56,7 @@ func explainFlagError(command *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-		hint = suggest.Hint("--"+unknown.GetSpecifiedName(), names)
+		hint = text.Hint("--"+unknown.GetSpecifiedName(), names)
 	}
 	return fmt.Errorf("%w%s; see `%s --help`", err, hint, command.CommandPath())
-}
-
-// jsonTo returns the encoder for --format json.
-func jsonTo(w io.Writer) *json.Encoder {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hipmatrix/hipmatrix/gates"
-	"github.com/hipmatrix/hipmatrix/internal/selection"
+	"github.com/hipmatrix/hipmatrix/internal/store/selection"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -158,7 +159,7 @@ func writeGate(w io.Writer, gate gates.Gate, selected *selectFlags, lang gates.L
 	condition := gate.Condition(lang)
 	var err error
 	if format == "json" {
-		err = jsonTo(w).Encode(struct {
+		err = text.WriteJSON(w, struct {
 			Condition string `json:"condition"`
 			Summary   string `json:"summary"`
 			gates.Gate

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hipmatrix/hipmatrix/internal/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 )
 
 // runInstalled is the end of a script that has put the commands in $work/bin.

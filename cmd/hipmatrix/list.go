@@ -8,7 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hipmatrix/hipmatrix/harness"
-	"github.com/hipmatrix/hipmatrix/internal/selection"
+	"github.com/hipmatrix/hipmatrix/internal/store/selection"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -35,7 +36,7 @@ func listCommand() *cobra.Command {
 			for i := range listed {
 				listed[i].Reproducer = "" // long, and `repro` prints it
 			}
-			return jsonTo(command.OutOrStdout()).Encode(listed)
+			return text.WriteJSON(command.OutOrStdout(), listed)
 		}
 		table := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
 		for _, definition := range listed {

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/spf13/cobra"
 )
 
@@ -28,7 +29,7 @@ newer format is named, the others are merged, and the exit status is 2.`,
 		report, refused := store.Merge(sources...)
 		var err error
 		if *format == "json" {
-			err = jsonTo(command.OutOrStdout()).Encode(report)
+			err = text.WriteJSON(command.OutOrStdout(), report)
 		} else {
 			_, err = fmt.Fprintf(command.OutOrStdout(), "%s: journals added %d, updated %d, already there %d\n", store.Dir, report.Added, report.Updated, report.Unchanged)
 		}

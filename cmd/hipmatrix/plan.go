@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hipmatrix/hipmatrix/harness"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 )
 
 func init() { commands = append(commands, planCommand) }
@@ -30,7 +31,7 @@ func planCommand() *cobra.Command {
 			return withStatus(err)
 		}
 		if *format == "json" {
-			return jsonTo(command.OutOrStdout()).Encode(outline)
+			return text.WriteJSON(command.OutOrStdout(), outline)
 		}
 		return printOutline(command.OutOrStdout(), outline)
 	}

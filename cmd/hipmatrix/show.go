@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hipmatrix/hipmatrix/internal/reference"
-	"github.com/hipmatrix/hipmatrix/internal/selection"
+	"github.com/hipmatrix/hipmatrix/internal/store/reference"
+	"github.com/hipmatrix/hipmatrix/internal/store/selection"
 	"github.com/hipmatrix/hipmatrix/reports"
 	"github.com/hipmatrix/hipmatrix/results"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hipmatrix/hipmatrix/harness"
-	"github.com/hipmatrix/hipmatrix/internal/duration"
+	"github.com/hipmatrix/hipmatrix/internal/text/duration"
 	"github.com/hipmatrix/hipmatrix/reports"
 	"github.com/hipmatrix/hipmatrix/results"
 )

@@ -12,8 +12,8 @@ import (
 	"github.com/hipmatrix/hipmatrix/gates/internal/condition"
 	"github.com/hipmatrix/hipmatrix/gates/internal/lex"
 	"github.com/hipmatrix/hipmatrix/gates/internal/source"
-	"github.com/hipmatrix/hipmatrix/internal/selection"
-	"github.com/hipmatrix/hipmatrix/internal/textfile"
+	"github.com/hipmatrix/hipmatrix/internal/store/selection"
+	"github.com/hipmatrix/hipmatrix/internal/text/textfile"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

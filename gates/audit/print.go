@@ -6,14 +6,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/hipmatrix/hipmatrix/internal/text"
 )
 
 // WriteText prints each condition with its releases, findings and notes.
 func (r Report) WriteText(w io.Writer) error {
-	var text strings.Builder
+	var out strings.Builder
 	line := func(format string, parts ...string) {
-		fmt.Fprintf(&text, format+"\n", printable(strings.Join(parts, ": ")))
+		fmt.Fprintf(&out, format+"\n", text.Inline(strings.Join(parts, ": ")))
 	}
 	for _, c := range r.Conditions {
 		line("%s", fmt.Sprintf("%s:%d", c.File, c.Line), c.Text)
@@ -35,18 +36,8 @@ func (r Report) WriteText(w io.Writer) error {
 			line("    note: %s", note)
 		}
 	}
-	_, err := io.WriteString(w, text.String())
+	_, err := io.WriteString(w, out.String())
 	return err
-}
-
-// printable keeps text from files from moving the cursor or starting a line of its own.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, text)
 }
 
 // stretches shortens releases to runs of known ones.

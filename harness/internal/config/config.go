@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/hipmatrix/hipmatrix"
-	"github.com/hipmatrix/hipmatrix/internal/textfile"
-	"github.com/hipmatrix/hipmatrix/internal/wire"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/internal/text/textfile"
 	"github.com/hipmatrix/hipmatrix/results"
 	"github.com/hipmatrix/hipmatrix/virtualgpu"
 )

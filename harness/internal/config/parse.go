@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hipmatrix/hipmatrix/internal/selection"
-	"github.com/hipmatrix/hipmatrix/internal/suggest"
-	"github.com/hipmatrix/hipmatrix/internal/tomlfile"
+	"github.com/hipmatrix/hipmatrix/internal/store/selection"
+	"github.com/hipmatrix/hipmatrix/internal/text"
+	"github.com/hipmatrix/hipmatrix/internal/text/tomlfile"
 	"github.com/hipmatrix/hipmatrix/virtualgpu"
 )
 
@@ -71,16 +71,16 @@ func checkName(t tomlfile.Table, key, name string) string {
 }
 
 // GPUName checks a GPU's name and returns it in its one spelling.
-func GPUName(text string) (string, error) {
-	name := selection.GPUName(text)
+func GPUName(typed string) (string, error) {
+	name := selection.GPUName(typed)
 	if strings.HasPrefix(name, "virtual:") {
 		spec, err := virtualgpu.Parse(name)
 		return spec.String(), err
 	}
 	if name != "cuda" && !archPattern.MatchString(name) {
 		arch := name[max(0, strings.Index(name, "gfx")):]
-		return "", fmt.Errorf("%q is not a GPU%s: name one like gfx90a, virtual:gfx90a or cuda", text,
-			suggest.Hint(name, []string{"cuda", "gfx90a", "gfx942", "gfx1030", "gfx1100", "virtual:" + arch}))
+		return "", fmt.Errorf("%q is not a GPU%s: name one like gfx90a, virtual:gfx90a or cuda", typed,
+			text.Hint(name, []string{"cuda", "gfx90a", "gfx942", "gfx1030", "gfx1100", "virtual:" + arch}))
 	}
 	return name, nil
 }
@@ -100,7 +100,7 @@ func (c *Config) sets(t tomlfile.Table) []string {
 	names := t.Texts("sets")
 	for _, name := range names {
 		if _, known := c.SetGPUs[name]; !known {
-			t.Fail("sets", fmt.Sprintf("no release is in the set %q%s", name, suggest.Hint(name, c.Sets())))
+			t.Fail("sets", fmt.Sprintf("no release is in the set %q%s", name, text.Hint(name, c.Sets())))
 		}
 	}
 	return names
@@ -116,7 +116,7 @@ func (c *Config) readSets(all tomlfile.Table) {
 	}
 	for _, name := range all.Keys() {
 		if _, used := c.SetGPUs[name]; !used && name != DefaultSet && name != "nightly" { // deleting releases from a copy of the default file is no slip
-			all.Fail(name, fmt.Sprintf("no release is in the set %q%s: name it in `sets` of a [[rocm]]", name, suggest.Hint(name, c.Sets())))
+			all.Fail(name, fmt.Sprintf("no release is in the set %q%s: name it in `sets` of a [[rocm]]", name, text.Hint(name, c.Sets())))
 		}
 		set := all.Table(name)
 		set.Allow("gpus")

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hipmatrix/hipmatrix/internal/selection"
-	"github.com/hipmatrix/hipmatrix/internal/textfile"
-	"github.com/hipmatrix/hipmatrix/internal/tomlfile"
-	"github.com/hipmatrix/hipmatrix/internal/wire"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/internal/store/selection"
+	"github.com/hipmatrix/hipmatrix/internal/text/textfile"
+	"github.com/hipmatrix/hipmatrix/internal/text/tomlfile"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

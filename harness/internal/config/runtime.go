@@ -10,7 +10,7 @@ import (
 
 	"github.com/distribution/reference"
 
-	"github.com/hipmatrix/hipmatrix/internal/tomlfile"
+	"github.com/hipmatrix/hipmatrix/internal/text/tomlfile"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
 	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
 	"github.com/hipmatrix/hipmatrix/harness/internal/source"
-	"github.com/hipmatrix/hipmatrix/internal/wire"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 )
 
 // Executor starts supervisors. Its errors are faults of the rig, and say what to do about them.

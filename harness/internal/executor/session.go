@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hipmatrix/hipmatrix/internal/wire"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 )
 
 // Link is the connection to a supervisor that has been started.

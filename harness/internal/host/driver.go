@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hipmatrix/hipmatrix/internal/rocmtree"
+	"github.com/hipmatrix/hipmatrix/internal/rocm"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -36,7 +36,7 @@ func (s System) Driver() Driver {
 		d.Kind = "amdgpu-dkms"
 		d.Release = packageRelease(d.Version)
 		// The package counts only if it is the module that is loaded, and not one waiting for a reboot.
-		if installed := rocmtree.PackageVersion(s.path(), "amdgpu-dkms\n"); d.Release == "" && strings.Contains(installed, ":"+d.Version+".") {
+		if installed := rocm.PackageVersion(s.path(), "amdgpu-dkms\n"); d.Release == "" && strings.Contains(installed, ":"+d.Version+".") {
 			d.Release = packageRelease(installed)
 		}
 	case strings.Contains(readText(s.path("sys/module/amdgpu/taint")), "O"):

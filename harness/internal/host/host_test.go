@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hipmatrix/hipmatrix/internal/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 )
 
 func machine(t *testing.T, files map[string]string) System {

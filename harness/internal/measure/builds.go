@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
-	"github.com/hipmatrix/hipmatrix/internal/program"
-	"github.com/hipmatrix/hipmatrix/internal/wire"
+	"github.com/hipmatrix/hipmatrix/internal/probe/program"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

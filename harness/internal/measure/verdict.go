@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
-	"github.com/hipmatrix/hipmatrix/internal/wire"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 	"github.com/hipmatrix/hipmatrix/results"
 	"github.com/hipmatrix/hipmatrix/virtualgpu"
 )

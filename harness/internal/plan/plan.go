@@ -11,8 +11,8 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
-	"github.com/hipmatrix/hipmatrix/internal/selection"
-	"github.com/hipmatrix/hipmatrix/internal/suggest"
+	"github.com/hipmatrix/hipmatrix/internal/store/selection"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 	"github.com/hipmatrix/hipmatrix/virtualgpu"
 )
@@ -186,7 +186,7 @@ func Sets(c *config.Config, names []string) ([]string, error) {
 		case name == AllSets:
 			sets = append(sets, c.Sets()...)
 		default:
-			return nil, fmt.Errorf("no release is in the set %q%s; --set takes %s", name, suggest.Hint(name, c.Sets()), strings.Join(append(c.Sets(), AllSets), ", "))
+			return nil, fmt.Errorf("no release is in the set %q%s; --set takes %s", name, text.Hint(name, c.Sets()), strings.Join(append(c.Sets(), AllSets), ", "))
 		}
 	}
 	return sets, nil

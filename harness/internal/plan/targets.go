@@ -6,7 +6,7 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
-	"github.com/hipmatrix/hipmatrix/internal/suggest"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/virtualgpu"
 )
 
@@ -57,7 +57,7 @@ func absent(name string, physical []Target) error {
 	for _, target := range physical {
 		present = append(present, target.Name)
 	}
-	return fmt.Errorf("this machine has no %s that hipmatrix may use%s: `hipmatrix doctor` lists its GPUs, and virtual:%[1]s needs none", name, suggest.Hint(name, present))
+	return fmt.Errorf("this machine has no %s that hipmatrix may use%s: `hipmatrix doctor` lists its GPUs, and virtual:%[1]s needs none", name, text.Hint(name, present))
 }
 
 // columns groups identical GPUs. Partitions of one GPU count once, as only one case at a time may use it.

@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"unicode"
 
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
@@ -43,16 +42,8 @@ func (d *Display) Say(line string) {
 	defer d.mu.Unlock()
 	if !d.said[line] {
 		d.said[line] = true
-		fmt.Fprintln(d.out, strings.Map(printable, line))
+		fmt.Fprintln(d.out, text.Inline(line))
 	}
-}
-
-// printable keeps what a daemon or a case printed from steering the terminal.
-func printable(c rune) rune {
-	if unicode.IsControl(c) {
-		return ' '
-	}
-	return c
 }
 
 // Close removes the bars.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
-	"github.com/hipmatrix/hipmatrix/internal/child"
+	"github.com/hipmatrix/hipmatrix/internal/system/child"
 )
 
 // commandDeadline is beyond the time for which sbatch itself retries a busy controller.

@@ -17,7 +17,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
 	"github.com/hipmatrix/hipmatrix/harness/internal/plan"
 	"github.com/hipmatrix/hipmatrix/harness/internal/source"
-	"github.com/hipmatrix/hipmatrix/internal/selection"
+	"github.com/hipmatrix/hipmatrix/internal/store/selection"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

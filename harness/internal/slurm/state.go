@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/hipmatrix/hipmatrix/internal/replace"
+	"github.com/hipmatrix/hipmatrix/internal/system/replace"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

@@ -16,10 +16,10 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
 	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
-	"github.com/hipmatrix/hipmatrix/internal/cache"
-	"github.com/hipmatrix/hipmatrix/internal/child"
-	"github.com/hipmatrix/hipmatrix/internal/debianroot"
-	"github.com/hipmatrix/hipmatrix/internal/rocmtree"
+	"github.com/hipmatrix/hipmatrix/internal/rocm"
+	"github.com/hipmatrix/hipmatrix/internal/rocm/debianroot"
+	"github.com/hipmatrix/hipmatrix/internal/system/cache"
+	"github.com/hipmatrix/hipmatrix/internal/system/child"
 )
 
 // Runtime is a runtime that is at hand.
@@ -57,7 +57,7 @@ func (f Fetcher) Fetch(ctx context.Context, r config.Runtime, task *progress.Tas
 	if err != nil {
 		return Runtime{}, fmt.Errorf("%w; %s", err, fetchFirst)
 	}
-	return Runtime{ID: root.ID, Release: rocmtree.ReleaseIn(root.Version), Prefix: root.Dir}, nil
+	return Runtime{ID: root.ID, Release: rocm.ReleaseIn(root.Version), Prefix: root.Dir}, nil
 }
 
 // Downloads reports whether the runtime comes from the network into the cache.
@@ -77,11 +77,11 @@ func installed(ctx context.Context, r config.Runtime) (Runtime, error) {
 	if runtime.Prefix, err = expand(r.Path, lookup); err != nil {
 		return Runtime{}, err
 	}
-	tree, err := rocmtree.Find(runtime.Prefix)
+	tree, err := rocm.Find(runtime.Prefix)
 	if err != nil {
 		return Runtime{}, err
 	}
-	runtime.ID, err = rocmtree.HashFile(tree.Library)
+	runtime.ID, err = rocm.HashFile(tree.Library)
 	return runtime, err
 }
 

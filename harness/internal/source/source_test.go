@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
-	"github.com/hipmatrix/hipmatrix/internal/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 )
 
 // site returns a home with an installation, a module for it, and a profile that talks.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hipmatrix/hipmatrix/internal/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 )
 
 var (

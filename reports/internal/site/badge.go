@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 )
 
@@ -20,7 +21,7 @@ const badgeFormat = `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" heigh
 // badge draws a case's id beside where its gate is true, and on what that rests.
 func badge(e *entry) []byte {
 	const margin, longest = 6, 72
-	label, message, colour := view.Shorten(view.Line(e.ID), longest), e.Range(), "#59636e"
+	label, message, colour := view.Shorten(text.Line(e.ID), longest), e.Range(), "#59636e"
 	switch {
 	case e.Gate.Sound:
 		message, colour = "ROCm "+view.Shorten(message, longest), "#1a7f46"

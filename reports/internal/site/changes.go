@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -121,9 +122,9 @@ func (s *site) writeFeed() error {
 		}
 		out.Entries = append(out.Entries, feedItem{
 			ID:      urn(g.Run, g.Case.ID, s.anchorOf(slices.MinFunc(g.cells, results.Cell.Compare))),
-			Title:   view.Line(g.Case.ID + ": " + g.Before + " → " + g.After + " on " + g.Where + when(g.Kind != physical, " (virtual)")),
+			Title:   text.Line(g.Case.ID + ": " + g.Before + " → " + g.After + " on " + g.Where + when(g.Kind != physical, " (virtual)")),
 			Updated: g.Time.UTC(), Link: feedLink{g.To.Href},
-			Summary: view.Line("Claim: " + strings.TrimSuffix(g.Case.Claim, ".") + ". Now: " + strings.Join(append([]string{g.To.Title()}, g.Remarks()...), "; ") + "."),
+			Summary: text.Line("Claim: " + strings.TrimSuffix(g.Case.Claim, ".") + ". Now: " + strings.Join(append([]string{g.To.Title()}, g.Remarks()...), "; ") + "."),
 		})
 		if g.Time.After(out.Updated) {
 			out.Updated = g.Time.UTC()

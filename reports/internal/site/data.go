@@ -104,7 +104,7 @@ func (s *site) writeCaseData(e *entry) error {
 	document := caseDocument{dataFormat, summaryOf(e), []fullResult{}}
 	for _, r := range slices.Concat(s.hip.Of(e.ID), s.cuda.Of(e.ID)) {
 		in := s.rowOf[view.RowKey(r.Cell)]
-		document.Results = append(document.Results, fullResult{r, view.Stale(&r, s.Newest), r.Summary(), in.Label(), in.Kind, s.anchorOf(r.Cell), rerun(&r, e.Case)})
+		document.Results = append(document.Results, fullResult{r, view.Stale(&r, s.Newest), r.Summary(), in.Label(), in.Kind, s.anchorOf(r.Cell), rerunCommand(&r, e.Case)})
 	}
 	text, err := json.Marshal(document)
 	if err != nil {

@@ -7,8 +7,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/hipmatrix/hipmatrix/internal/selection"
-	"github.com/hipmatrix/hipmatrix/internal/shell"
+	"github.com/hipmatrix/hipmatrix/internal/store/rerun"
+	"github.com/hipmatrix/hipmatrix/internal/store/selection"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -86,30 +87,30 @@ type reference struct {
 
 func referencesIn(source string) []reference {
 	var pieces []reference
-	for word := range strings.FieldsSeq(view.Line(source)) {
+	for word := range strings.FieldsSeq(text.Line(source)) {
 		address, err := url.Parse(word)
 		pieces = append(pieces, reference{word, err == nil && (address.Scheme == "https" || address.Scheme == "http") && address.Host != "" && address.User == nil})
 	}
 	return pieces
 }
 
-// rerun returns the shell command that measures a result again.
-func rerun(r *results.Result, c results.Case) string {
-	words := []string{"hipmatrix", "run", "--case", shell.Word(c.ID)}
+// rerunCommand returns the shell command that measures a result again.
+func rerunCommand(r *results.Result, c results.Case) string {
+	words := []string{"hipmatrix", "run", "--case", text.Word(c.ID)}
 	if selection.Tried(c.ID) {
-		words = []string{"hipmatrix", "try", shell.File(c) + shell.Rules(c)}
+		words = []string{"hipmatrix", "try", rerun.File(c) + rerun.Rules(c)}
 	}
 	if r.Build == results.BuildAMD {
 		words = append(words, "--set", "nightly")
 	}
 	if r.Runtime == results.HIP {
-		words = append(words, "--rocm", shell.Word(r.ROCm))
+		words = append(words, "--rocm", text.Word(r.ROCm))
 	}
 	if r.GPU != "" {
-		words = append(words, "--gpu", shell.Word(r.GPU))
+		words = append(words, "--gpu", text.Word(r.GPU))
 	}
 	if r.Variant != "" {
-		words = append(words, "--variant", shell.Word(r.Variant))
+		words = append(words, "--variant", text.Word(r.Variant))
 	}
 	return strings.Join(words, " ")
 }

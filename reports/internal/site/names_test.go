@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/hipmatrix/hipmatrix/internal/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -25,7 +25,7 @@ func TestAShellReadsTheRerunCommandBack(t *testing.T) {
 		{results.Result{Case: "a/b", Cell: results.Cell{GPU: "cuda", Runtime: results.CUDA}}, []string{"run", "--case", "a/b", "--gpu", "cuda"}},
 	} {
 		definition := results.Case{ID: test.result.Case, Source: "-bug.cpp", Expect: []string{odd}, Reject: []string{"two  spaces"}, Timeout: "5s"}
-		script := `hipmatrix() { printf '%s\n' "$@"; }; ` + rerun(&test.result, definition)
+		script := `hipmatrix() { printf '%s\n' "$@"; }; ` + rerunCommand(&test.result, definition)
 		output, err := exec.CommandContext(t.Context(), testrig.Need(t, "sh"), "-c", script).Output()
 		if err != nil {
 			t.Fatal(err)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hipmatrix/hipmatrix/gates"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -171,8 +172,8 @@ func (s *site) filters() []filter {
 		}
 	}
 	for _, r := range s.Rows {
-		add(&archs, view.Line(r.Key.Arch))
-		add(&drivers, view.Line(r.Key.Driver))
+		add(&archs, text.Line(r.Key.Arch))
+		add(&drivers, text.Line(r.Key.Driver))
 		add(&evidence, string(r.Kind))
 	}
 	seen := map[results.Outcome]bool{}
@@ -219,10 +220,10 @@ type overviewCase struct {
 func (s *site) writeOverviewData() error {
 	data := overviewData{Releases: s.Releases, Roomy: roomyReleases, Outcomes: results.Outcomes(), Cases: []overviewCase{}}
 	for _, r := range s.Rows {
-		data.Rows = append(data.Rows, overviewRow{view.Line(r.Key.Arch), view.Line(r.Key.Driver), r.Kind, r.Anchor})
+		data.Rows = append(data.Rows, overviewRow{text.Line(r.Key.Arch), text.Line(r.Key.Driver), r.Kind, r.Anchor})
 	}
 	for _, e := range s.cases {
-		c := overviewCase{Slug: e.Slug, Area: view.Line(e.Area()), Terms: termsOf(e)}
+		c := overviewCase{Slug: e.Slug, Area: text.Line(e.Area()), Terms: termsOf(e)}
 		for _, release := range s.Releases {
 			codes := make([]int, len(s.Rows))
 			for i, r := range s.Rows {
@@ -265,5 +266,5 @@ func termsOf(e *entry) string {
 		}
 	}
 	delete(names, "hipSuccess")
-	return strings.ToLower(view.Line(strings.Join(slices.Concat([]string{e.ID, e.Claim}, e.Functions, slices.Sorted(maps.Keys(names))), " ")))
+	return strings.ToLower(text.Line(strings.Join(slices.Concat([]string{e.ID, e.Claim}, e.Functions, slices.Sorted(maps.Keys(names))), " ")))
 }

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/hipmatrix/hipmatrix/gates"
-	"github.com/hipmatrix/hipmatrix/internal/phrase"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/reports/internal/outdir"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -112,7 +112,7 @@ func newSite(m, evidence *results.Matrix) (*site, error) {
 
 	var err error
 	s.templates, err = template.New("").Funcs(template.FuncMap{
-		"count": phrase.Count, "date": view.Date, "join": strings.Join, "short": shortRelease,
+		"count": text.Count, "date": view.Date, "join": strings.Join, "short": shortRelease,
 	}).ParseFS(files, "templates/*.html")
 	return s, err
 }
@@ -146,7 +146,7 @@ func (s *site) render(name string, data interface{ location() string }) error {
 	if err := s.templates.ExecuteTemplate(&html, name, data); err != nil {
 		return fmt.Errorf("%s: %w", data.location(), err)
 	}
-	return s.put(data.location(), []byte(view.Printable(html.String())))
+	return s.put(data.location(), []byte(text.Printable(html.String())))
 }
 
 func (s *site) writeAssets() error {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hipmatrix/hipmatrix/internal/phrase"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -25,26 +25,26 @@ func Stale(r *results.Result, newest time.Time) string {
 	case r.Outdated:
 		return "the case has changed since this was measured"
 	case r.Later != nil:
-		return "a later attempt on " + Date(r.Later.Time) + " gave no evidence: " + strings.TrimSuffix(string(r.Later.Outcome)+", "+Line(r.Later.Reason), ", ")
+		return "a later attempt on " + Date(r.Later.Time) + " gave no evidence: " + strings.TrimSuffix(string(r.Later.Outcome)+", "+text.Line(r.Later.Reason), ", ")
 	case r.Runtime == results.HIP && newest.Sub(r.Time) > staleAge:
-		return "measured " + phrase.Count(int(newest.Sub(r.Time).Hours()/24), "day") + " before the newest run"
+		return "measured " + text.Count(int(newest.Sub(r.Time).Hours()/24), "day") + " before the newest run"
 	}
 	return ""
 }
 
 // Explain gives the outcome and what is known about it on one line.
 func Explain(f results.Finding) string {
-	text := f.Summary()
+	summary := f.Summary()
 	if f.Signal != "" && !strings.Contains(f.Reason, f.Signal) {
-		text += " (" + f.Signal + ")"
+		summary += " (" + f.Signal + ")"
 	}
 	if f.Reason != "" {
-		text += ": " + f.Reason
+		summary += ": " + f.Reason
 	}
 	if f.Observed != "" && !strings.Contains(f.Reason, f.Observed) {
-		text += "; observed " + f.Observed + ", expected " + f.Expected
+		summary += "; observed " + f.Observed + ", expected " + f.Expected
 	}
-	return Line(text)
+	return text.Line(summary)
 }
 
 // Meaning explains an outcome for a legend.

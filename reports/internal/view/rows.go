@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -46,12 +47,12 @@ func Rows(m *results.Matrix) []Row {
 	keys = slices.Compact(keys)
 	var rows []Row
 	for _, key := range keys {
-		row := Row{Key: key, Name: Line(cmp.Or(key.GPU, key.Arch))}
+		row := Row{Key: key, Name: text.Line(cmp.Or(key.GPU, key.Arch))}
 		add := func(detail string) {
 			if row.Detail != "" {
 				row.Detail += ", "
 			}
-			row.Detail += Line(detail)
+			row.Detail += text.Line(detail)
 		}
 		if key.Runtime == results.CUDA {
 			add(key.Arch)

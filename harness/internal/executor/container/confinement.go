@@ -10,7 +10,7 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/executor"
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
-	"github.com/hipmatrix/hipmatrix/internal/rocmtree"
+	"github.com/hipmatrix/hipmatrix/internal/rocm"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -87,7 +87,7 @@ func (e *Executor) passThrough(c *container.HostConfig, gpu host.GPU) error {
 	}
 	if cdi != "" {
 		// An older Podman would drop the request without a word.
-		if oldest := firstWithCDI[e.Engine.Name]; results.CompareReleases(rocmtree.ReleaseIn(e.Engine.Version), oldest) < 0 {
+		if oldest := firstWithCDI[e.Engine.Name]; results.CompareReleases(rocm.ReleaseIn(e.Engine.Version), oldest) < 0 {
 			return fmt.Errorf("%s %s takes no CDI names: upgrade to %s, or remove [cdi] from matrix.toml to pass the nodes directly", e.Engine.Name, e.Engine.Version, oldest)
 		}
 		c.DeviceRequests = []container.DeviceRequest{{Driver: "cdi", DeviceIDs: []string{cdi}}}

@@ -19,7 +19,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
 	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
 	"github.com/hipmatrix/hipmatrix/harness/internal/source"
-	"github.com/hipmatrix/hipmatrix/internal/cache"
+	"github.com/hipmatrix/hipmatrix/internal/system/cache"
 )
 
 const (

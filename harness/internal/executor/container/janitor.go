@@ -14,7 +14,7 @@ import (
 	"github.com/moby/moby/client"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
-	"github.com/hipmatrix/hipmatrix/internal/child"
+	"github.com/hipmatrix/hipmatrix/internal/system/child"
 )
 
 const (

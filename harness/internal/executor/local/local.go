@@ -18,7 +18,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
 	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
 	"github.com/hipmatrix/hipmatrix/harness/internal/source"
-	"github.com/hipmatrix/hipmatrix/internal/child"
+	"github.com/hipmatrix/hipmatrix/internal/system/child"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

@@ -1,0 +1,91 @@
+//go:build linux
+
+// Package supervisor runs a fresh process for each case of one cell, and is the
+// one place that starts, watches and kills such processes. It is the first
+// process of a container, or a child of the harness, and speaks package wire.
+package supervisor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+)
+
+// Serve answers requests until the input or ctx ends, then kills all that it
+// started. So nothing outlives the harness, however that dies. probe is the
+// program that runs a built-in case.
+func Serve(ctx context.Context, probe string, in io.Reader, out io.Writer) error {
+	// A process that leaves its group becomes our child when its parent dies, and can be found.
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return fmt.Errorf("becoming a subreaper: %w", err)
+	}
+	_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}) // crashes are expected, and dumping gigabytes would look like a hang
+	scratch, err := os.MkdirTemp("", "hipmatrix-cell-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+
+	ctx, stop := context.WithCancel(ctx)
+	var working sync.WaitGroup
+	defer killChildren()
+	defer working.Wait()
+	defer stop()
+
+	requests := make(chan wire.Request)
+	go func() {
+		defer stop()
+		for decoder := json.NewDecoder(in); ; {
+			var request wire.Request
+			if decoder.Decode(&request) != nil {
+				return
+			}
+			requests <- request
+		}
+	}()
+	c := &cell{probe: probe, scratch: scratch}
+	var writing sync.Mutex
+	encoder := json.NewEncoder(out)
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case request := <-requests:
+			working.Go(func() {
+				reply, err := c.answer(ctx, request)
+				if reply.ID = request.ID; err != nil {
+					reply.Error = err.Error()
+				}
+				writing.Lock()
+				defer writing.Unlock()
+				if ctx.Err() != nil || encoder.Encode(reply) != nil {
+					stop()
+				}
+			})
+		}
+	}
+}
+
+func (c *cell) answer(ctx context.Context, request wire.Request) (reply wire.Reply, err error) {
+	switch {
+	case request.Setup != nil:
+		reply.Ready, err = c.prepare(*request.Setup)
+	case request.Job != nil:
+		reply.Attempt, err = c.run(ctx, *request.Job, request.ID)
+	case request.Build != nil:
+		reply.Built, err = c.build(ctx, *request.Build)
+	case request.Headers:
+		reply.Headers, err = c.headers()
+	default:
+		err = errors.New("an empty request")
+	}
+	return reply, err
+}

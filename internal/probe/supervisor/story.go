@@ -1,0 +1,150 @@
+//go:build linux
+
+package supervisor
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+const (
+	maxEvent = 1 << 20
+	// A long trace keeps its first and last calls.
+	traceHead, traceTail = 24, 24
+)
+
+// story folds the events of one process.
+type story struct {
+	mu         sync.Mutex
+	started    bool
+	head, tail []*call
+	calls      int
+	open       []*call // in progress, oldest first
+	slow       map[string]time.Duration
+
+	verdict *wire.Event
+	found   *wire.Found
+	// The first reason of each kind.
+	fault, skip, caveat string
+}
+
+type call struct {
+	results.Call
+	thread, number int
+	served         time.Duration
+}
+
+func (s *story) read(events io.Reader) error {
+	lines := bufio.NewScanner(events)
+	lines.Buffer(nil, maxEvent)
+	for lines.Scan() {
+		var event wire.Event
+		if json.Unmarshal(lines.Bytes(), &event) != nil {
+			event = wire.Event{Kind: wire.Error, Text: fmt.Sprintf("the process wrote %.80q to hipmatrix's own descriptor", lines.Bytes())}
+		}
+		s.add(event)
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		s.add(wire.Event{Kind: wire.Error, Text: "the process flooded hipmatrix's own descriptor"})
+		_, err := io.Copy(io.Discard, events)
+		return err
+	}
+	return lines.Err()
+}
+
+func (s *story) add(event wire.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.started = true
+	switch event.Kind {
+	case wire.Call:
+		s.enter(&call{Call: results.Call{Name: event.Call, Args: event.Args}, thread: event.Thread, number: s.calls})
+	case wire.Return:
+		for i, c := range slices.Backward(s.open) {
+			if c.thread == event.Thread {
+				c.Status, c.Out = event.Status, event.Out
+				s.open = slices.Delete(s.open, i, i+1)
+				break
+			}
+		}
+	case wire.Verdict:
+		s.verdict = cmp.Or(s.verdict, &event)
+	case wire.Inventory:
+		s.found = event.Found
+	case wire.Skip:
+		s.skip = cmp.Or(s.skip, event.Text, "not modelled")
+	case wire.Error:
+		s.fault = cmp.Or(s.fault, event.Text, "a fault of the rig")
+	case wire.Provisional:
+		s.caveat = cmp.Or(s.caveat, event.Text, "reached below HIP")
+	}
+}
+
+func (s *story) enter(c *call) {
+	s.calls++
+	s.open = append(s.open, c)
+	if len(s.head) < traceHead {
+		s.head = append(s.head, c)
+		return
+	}
+	s.tail = append(s.tail, c)
+	if len(s.tail) > traceTail {
+		s.tail = s.tail[1:]
+	}
+}
+
+// serve charges time to the calls in progress, and returns the one that has taken longest.
+func (s *story) serve(step time.Duration) (name string, served time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range s.open {
+		c.served += step
+		s.slow[c.Name] = max(s.slow[c.Name], c.served)
+	}
+	if len(s.open) == 0 {
+		return "", 0
+	}
+	return s.open[0].Name, s.open[0].served
+}
+
+// current returns the call that began last of those in progress, or the zero Call.
+func (s *story) current() results.Call {
+	if len(s.open) == 0 {
+		return results.Call{}
+	}
+	return s.open[len(s.open)-1].Call
+}
+
+// exit returns the announcement of the process's exit, if it came to that.
+func (s *story) exit() (results.Call, bool) {
+	for _, c := range s.open {
+		if c.Name == results.CallExit {
+			return c.Call, true
+		}
+	}
+	return results.Call{}, false
+}
+
+// trace returns the calls. The exit of a process that ended well is left out, as it never returns.
+func (s *story) trace(endedWell bool) []results.Call {
+	var trace []results.Call
+	next := 0
+	for _, c := range slices.Concat(s.head, s.tail) {
+		if c.Name == results.CallExit && endedWell {
+			continue
+		}
+		c.Omitted, next = c.number-next, c.number+1
+		trace = append(trace, c.Call)
+	}
+	return trace
+}

@@ -1,0 +1,33 @@
+// Package rerun writes the arguments that run a tried case again, so that they can be pasted.
+package rerun
+
+import (
+	"strings"
+
+	"github.com/hipmatrix/hipmatrix/internal/text"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// File returns the argument that names a tried case's reproducer.
+func File(c results.Case) string {
+	if strings.HasPrefix(c.Source, "-") {
+		return text.Word("./" + c.Source)
+	}
+	return text.Word(c.Source)
+}
+
+// Rules returns the flags by which a tried case was judged, each after a space.
+// Without them, the same file would be another case with other verdicts.
+func Rules(c results.Case) string {
+	var flags strings.Builder
+	for _, pattern := range c.Expect {
+		flags.WriteString(" --expect " + text.Word(pattern))
+	}
+	for _, pattern := range c.Reject {
+		flags.WriteString(" --reject " + text.Word(pattern))
+	}
+	if c.Timeout != "" {
+		flags.WriteString(" --timeout " + text.Word(c.Timeout))
+	}
+	return flags.String()
+}
