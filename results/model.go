@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 	"time"
+
+	"github.com/hipmatrix/hipmatrix/internal/text/lazyregexp"
 )
 
 // Layer says which part of the stack decides a case.
@@ -13,6 +15,15 @@ type Layer string
 const (
 	LayerRuntime Layer = "runtime" // libamdhip64 itself, so a virtual GPU can show it
 	LayerBelow   Layer = "below"   // ROCr, the driver or the silicon, so a virtual result is provisional
+)
+
+// Match is a way to read the patterns of a reproducer.
+type Match string
+
+// The ways to read a pattern.
+const (
+	MatchText  Match = "text"  // as plain text
+	MatchRegex Match = "regex" // as a regular expression
 )
 
 // Case is the definition of one claim about the runtime.
@@ -39,6 +50,8 @@ type Case struct {
 	Expect  []string `json:"expect,omitempty"`
 	Reject  []string `json:"reject,omitempty"`
 	Timeout string   `json:"timeout,omitempty"`
+	// Match says how the patterns of Expect and Reject are read. If it is empty, the form of each pattern decides.
+	Match Match `json:"match,omitempty"`
 	// Hash changes when what the case does or checks changes, and not with its wording.
 	Hash string `json:"hash"`
 }
@@ -73,9 +86,13 @@ const (
 	BuildDebian = "debian"
 )
 
-// DriverVirtual is the driver of a virtual GPU without a profile. With
-// profiles, their names follow: "virtual+vmm-fails".
+// DriverVirtual is the driver of a plain virtual GPU. Another version of the kernel
+// interface and the names of profiles follow it: "virtual+kfd-1.14", "virtual+vmm-fails".
 const DriverVirtual = "virtual"
+
+// FormerModel is the Identity.Model of the virtual GPU that took the place of ROCr, and so
+// showed only what libamdhip64 decides. Its journals name no model; reading one fills it in.
+const FormerModel = "rocr"
 
 // Cell is one build of a release on one GPU with one driver and environment.
 // Results of equal cells replace each other; those of different cells never do.
@@ -91,8 +108,11 @@ type Cell struct {
 }
 
 // Profiled reports whether the cell is a virtual GPU under a profile: a stated
-// what-if about the driver or device, not a measurement of one.
-func (c Cell) Profiled() bool { return c.Device == Virtual && c.Driver != DriverVirtual }
+// what-if about the driver or device, not a measurement of one. A version of the
+// kernel interface is a driver, and no profile.
+func (c Cell) Profiled() bool { return c.Device == Virtual && !plainDriver().MatchString(c.Driver) }
+
+var plainDriver = lazyregexp.New(`^` + DriverVirtual + `(\+kfd-\d+\.\d+)?$`)
 
 // String names the cell for messages.
 func (c Cell) String() string {
@@ -130,6 +150,12 @@ type Identity struct {
 	Kernel      string `json:"kernel,omitempty"`
 	Product     string `json:"product,omitempty"`
 	Executor    string `json:"executor,omitempty"`
+	// ROCr is the release of the ROCr runtime under the HIP library, as X.Y.Z. It need not be the cell's release.
+	ROCr string `json:"rocr,omitempty"`
+	// KFD is the version of the driver's kernel interface, such as "1.14".
+	KFD string `json:"kfd,omitempty"`
+	// Model names the design of virtual GPU that was used; see FormerModel. It is empty on a physical GPU.
+	Model string `json:"model,omitempty"`
 	// Environment holds the variables of the cell's variant.
 	Environment []string `json:"environment,omitempty"`
 	// OutsideSupport says why AMD does not support this pair of driver and release.
@@ -173,6 +199,11 @@ type Finding struct {
 	Caveat      string `json:"caveat,omitempty"`
 	// Call is the call that crashed, hung, was missing or gave the wrong answer.
 	Call string `json:"call"`
+	// InProgress names the call that each thread was in at a hang, Call included. A name repeats for each thread.
+	InProgress []string `json:"in_progress,omitempty"`
+	// Limits are the resource limits that the job ran under, by names that end in their
+	// unit, such as "stack_bytes". A value of -1 means no limit.
+	Limits map[string]int64 `json:"limits,omitempty"`
 	// Verdict is what the case had found before it crashed or hung in its clean-up or in exit.
 	Verdict   Outcome   `json:"verdict,omitempty"`
 	Signal    string    `json:"signal,omitempty"`
