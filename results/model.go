@@ -17,14 +17,11 @@ const (
 	LayerBelow   Layer = "below"   // ROCr, the driver or the silicon, so a virtual result is provisional
 )
 
-// Match is a way to read the patterns of a reproducer.
-type Match string
-
-// The ways to read a pattern.
-const (
-	MatchText  Match = "text"  // as plain text
-	MatchRegex Match = "regex" // as a regular expression
-)
+// File is a file that a reproducer is built with.
+type File struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
+}
 
 // Case is the definition of one claim about the runtime.
 type Case struct {
@@ -50,8 +47,10 @@ type Case struct {
 	Expect  []string `json:"expect,omitempty"`
 	Reject  []string `json:"reject,omitempty"`
 	Timeout string   `json:"timeout,omitempty"`
-	// Match says how the patterns of Expect and Reject are read. If it is empty, the form of each pattern decides.
-	Match Match `json:"match,omitempty"`
+	// With are the other files of a user's reproducer, Flags what its compiler is given, and Args what it is run with.
+	With  []File   `json:"with,omitempty"`
+	Flags []string `json:"flags,omitempty"`
+	Args  []string `json:"args,omitempty"`
 	// Hash changes when what the case does or checks changes, and not with its wording.
 	Hash string `json:"hash"`
 }
@@ -158,6 +157,8 @@ type Identity struct {
 	Model string `json:"model,omitempty"`
 	// Environment holds the variables of the cell's variant.
 	Environment []string `json:"environment,omitempty"`
+	// Limits are the resource limits that the cell's jobs ran under, such as "stack=8MiB".
+	Limits []string `json:"limits,omitempty"`
 	// OutsideSupport says why AMD does not support this pair of driver and release.
 	OutsideSupport string `json:"outside_support,omitempty"`
 	// Fingerprint covers the runtime, the device and the limits: while it and a case's hash stay, so should the result.
@@ -199,11 +200,8 @@ type Finding struct {
 	Caveat      string `json:"caveat,omitempty"`
 	// Call is the call that crashed, hung, was missing or gave the wrong answer.
 	Call string `json:"call"`
-	// InProgress names the call that each thread was in at a hang, Call included. A name repeats for each thread.
+	// InProgress names each function that was in progress at a hang or crash, oldest first, if several calls were.
 	InProgress []string `json:"in_progress,omitempty"`
-	// Limits are the resource limits that the job ran under, by names that end in their
-	// unit, such as "stack_bytes". A value of -1 means no limit.
-	Limits map[string]int64 `json:"limits,omitempty"`
 	// Verdict is what the case had found before it crashed or hung in its clean-up or in exit.
 	Verdict   Outcome   `json:"verdict,omitempty"`
 	Signal    string    `json:"signal,omitempty"`
