@@ -1,15 +1,15 @@
-//go:build linux
-
 package supervisor
 
 import (
 	"io"
 	"time"
+
+	"github.com/hipmatrix/hipmatrix/internal/probe/judge"
 )
 
 const (
 	// batchPause is well below a tick, so the watch still sees the call in progress.
-	batchPause = tick / 8
+	batchPause = judge.Tick / 8
 	// batchLimit is half of a pipe's capacity: a process that writes more is read at once, lest it wait for us.
 	batchLimit = 32 << 10
 )
@@ -31,6 +31,7 @@ func (b *batched) Read(buffer []byte) (int, error) {
 		}
 	}
 	n, err := b.pipe.Read(buffer)
-	b.total, b.more = b.total+n, n == len(buffer)
+	b.total += n
+	b.more = n == len(buffer)
 	return n, err
 }

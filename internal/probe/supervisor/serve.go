@@ -1,5 +1,3 @@
-//go:build linux
-
 // Package supervisor runs a fresh process for each case of one cell, and is the
 // one place that starts, watches and kills such processes. It is the first
 // process of a container, or a child of the harness, and speaks package wire.
@@ -9,13 +7,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"sync"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/hipmatrix/hipmatrix/internal/probe/proc"
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 )
 
@@ -23,11 +19,9 @@ import (
 // started. So nothing outlives the harness, however that dies. probe is the
 // program that runs a built-in case.
 func Serve(ctx context.Context, probe string, in io.Reader, out io.Writer) error {
-	// A process that leaves its group becomes our child when its parent dies, and can be found.
-	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
-		return fmt.Errorf("becoming a subreaper: %w", err)
+	if err := proc.BecomeSupervisor(); err != nil {
+		return err
 	}
-	_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}) // crashes are expected, and dumping gigabytes would look like a hang
 	scratch, err := os.MkdirTemp("", "hipmatrix-cell-")
 	if err != nil {
 		return err
@@ -36,14 +30,15 @@ func Serve(ctx context.Context, probe string, in io.Reader, out io.Writer) error
 
 	ctx, stop := context.WithCancel(ctx)
 	var working sync.WaitGroup
-	defer killChildren()
+	defer proc.KillDescendants(stopGrace)
 	defer working.Wait()
 	defer stop()
 
 	requests := make(chan wire.Request)
 	go func() {
 		defer stop()
-		for decoder := json.NewDecoder(in); ; {
+		decoder := json.NewDecoder(in)
+		for {
 			var request wire.Request
 			if decoder.Decode(&request) != nil {
 				return
@@ -61,7 +56,8 @@ func Serve(ctx context.Context, probe string, in io.Reader, out io.Writer) error
 		case request := <-requests:
 			working.Go(func() {
 				reply, err := c.answer(ctx, request)
-				if reply.ID = request.ID; err != nil {
+				reply.ID = request.ID
+				if err != nil {
 					reply.Error = err.Error()
 				}
 				writing.Lock()

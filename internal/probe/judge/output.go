@@ -1,6 +1,4 @@
-//go:build linux
-
-package supervisor
+package judge
 
 import (
 	"errors"
@@ -17,15 +15,16 @@ const (
 	keptEnd = 8 << 10
 )
 
-// output takes all that a process prints, in bounded memory.
-type output struct {
+// Output takes all that a process prints, in bounded memory.
+type Output struct {
 	head, tail []byte
 	size       int64
 }
 
-// read takes everything from r. Most processes print nothing, so the buffer grows only for one that floods.
-func (o *output) read(r io.Reader) error {
-	for buffer := make([]byte, 512); ; {
+// Collect takes everything from r. Most processes print nothing, so the buffer grows only for one that floods.
+func (o *Output) Collect(r io.Reader) error {
+	buffer := make([]byte, 512)
+	for {
 		n, err := r.Read(buffer)
 		o.add(buffer[:n])
 		switch {
@@ -39,14 +38,15 @@ func (o *output) read(r io.Reader) error {
 	}
 }
 
-func (o *output) add(p []byte) {
+func (o *Output) add(p []byte) {
 	o.size += int64(len(p))
 	o.head = append(o.head, p[:min(len(p), maxJudged-len(o.head))]...)
 	o.tail = append(o.tail, p[max(0, len(p)-keptEnd):]...)
 	o.tail = o.tail[max(0, len(o.tail)-keptEnd):]
 }
 
-func (o *output) String() string {
+// String returns the output as a result keeps it.
+func (o *Output) String() string {
 	text := string(o.head[:min(len(o.head), 2*keptEnd)])
 	if o.size > 2*keptEnd {
 		text = fmt.Sprintf("%s\n[%d bytes of output left out]\n%s", o.head[:keptEnd], o.size-2*keptEnd, o.tail)
@@ -55,7 +55,7 @@ func (o *output) String() string {
 }
 
 // contains reports whether the output holds the pattern, as plain text or as a regular expression.
-func (o *output) contains(pattern string) bool {
+func (o *Output) contains(pattern string) bool {
 	if strings.Contains(string(o.head), pattern) {
 		return true
 	}
@@ -64,7 +64,7 @@ func (o *output) contains(pattern string) bool {
 }
 
 // lastLine returns the last line printed, for a one-line reason.
-func (o *output) lastLine() string {
+func (o *Output) lastLine() string {
 	text := strings.TrimSpace(strings.ToValidUTF8(string(o.tail), "\uFFFD"))
 	return fmt.Sprintf("%.300s", text[strings.LastIndexByte(text, '\n')+1:])
 }

@@ -1,6 +1,4 @@
-//go:build linux
-
-package supervisor
+package judge
 
 import (
 	"bufio"
@@ -10,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -23,8 +22,8 @@ const (
 	traceHead, traceTail = 24, 24
 )
 
-// story folds the events of one process.
-type story struct {
+// Story folds the events of one process. Collect may run while a Watch checks it.
+type Story struct {
 	mu         sync.Mutex
 	started    bool
 	head, tail []*call
@@ -44,13 +43,15 @@ type call struct {
 	served         time.Duration
 }
 
-func (s *story) read(events io.Reader) error {
+// Collect takes events until their stream ends.
+func (s *Story) Collect(events io.Reader) error {
 	lines := bufio.NewScanner(events)
 	lines.Buffer(nil, maxEvent)
 	for lines.Scan() {
 		var event wire.Event
 		if json.Unmarshal(lines.Bytes(), &event) != nil {
-			event = wire.Event{Kind: wire.Error, Text: fmt.Sprintf("the process wrote %.80q to hipmatrix's own descriptor", lines.Bytes())}
+			reason := fmt.Sprintf("the process wrote %.80q to hipmatrix's own descriptor", lines.Bytes())
+			event = wire.Event{Kind: wire.Error, Text: reason}
 		}
 		s.add(event)
 	}
@@ -62,7 +63,7 @@ func (s *story) read(events io.Reader) error {
 	return lines.Err()
 }
 
-func (s *story) add(event wire.Event) {
+func (s *Story) add(event wire.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.started = true
@@ -72,7 +73,8 @@ func (s *story) add(event wire.Event) {
 	case wire.Return:
 		for i, c := range slices.Backward(s.open) {
 			if c.thread == event.Thread {
-				c.Status, c.Out = event.Status, event.Out
+				c.Status = event.Status
+				c.Out = event.Out
 				s.open = slices.Delete(s.open, i, i+1)
 				break
 			}
@@ -90,7 +92,7 @@ func (s *story) add(event wire.Event) {
 	}
 }
 
-func (s *story) enter(c *call) {
+func (s *Story) enter(c *call) {
 	s.calls++
 	s.open = append(s.open, c)
 	if len(s.head) < traceHead {
@@ -104,9 +106,12 @@ func (s *story) enter(c *call) {
 }
 
 // serve charges time to the calls in progress, and returns the one that has taken longest.
-func (s *story) serve(step time.Duration) (name string, served time.Duration) {
+func (s *Story) serve(step time.Duration) (name string, served time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.slow == nil {
+		s.slow = map[string]time.Duration{}
+	}
 	for _, c := range s.open {
 		c.served += step
 		s.slow[c.Name] = max(s.slow[c.Name], c.served)
@@ -117,33 +122,35 @@ func (s *story) serve(step time.Duration) (name string, served time.Duration) {
 	return s.open[0].Name, s.open[0].served
 }
 
-// current returns the call that began last of those in progress, or the zero Call.
-func (s *story) current() results.Call {
+// current returns the call that began last of those in progress, or "".
+func (s *Story) current() string {
 	if len(s.open) == 0 {
-		return results.Call{}
+		return ""
 	}
-	return s.open[len(s.open)-1].Call
+	return s.open[len(s.open)-1].Name
 }
 
-// exit returns the announcement of the process's exit, if it came to that.
-func (s *story) exit() (results.Call, bool) {
+// exitStatus returns the status with which the process announced its exit, if it came to that.
+func (s *Story) exitStatus() (status int, announced bool) {
 	for _, c := range s.open {
 		if c.Name == results.CallExit {
-			return c.Call, true
+			status, _ = strconv.Atoi(c.Args)
+			return status, true
 		}
 	}
-	return results.Call{}, false
+	return 0, false
 }
 
 // trace returns the calls. The exit of a process that ended well is left out, as it never returns.
-func (s *story) trace(endedWell bool) []results.Call {
+func (s *Story) trace(endedWell bool) []results.Call {
 	var trace []results.Call
 	next := 0
 	for _, c := range slices.Concat(s.head, s.tail) {
 		if c.Name == results.CallExit && endedWell {
 			continue
 		}
-		c.Omitted, next = c.number-next, c.number+1
+		c.Omitted = c.number - next
+		next = c.number + 1
 		trace = append(trace, c.Call)
 	}
 	return trace

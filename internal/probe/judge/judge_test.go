@@ -1,0 +1,166 @@
+package judge
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/hipmatrix/hipmatrix/internal/probe/proc"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// These write the lines of a story.
+func enters(thread int, call string) string {
+	return fmt.Sprintf(`{"event":"call","thread":%d,"call":%q}`+"\n", thread, call)
+}
+
+func returns(thread int, status string) string {
+	return fmt.Sprintf(`{"event":"return","thread":%d,"status":%q}`+"\n", thread, status)
+}
+
+func calls(call string) string { return enters(1, call) + returns(1, "hipSuccess") }
+
+func exits(status int) string {
+	return fmt.Sprintf(`{"event":"call","thread":1,"call":"exit","args":"%d"}`+"\n", status)
+}
+
+func finds(outcome results.Outcome, text string) string {
+	return fmt.Sprintf(`{"event":"verdict","outcome":%q,"text":%q}`+"\n", outcome, text)
+}
+
+func notes(kind wire.Kind, text string) string {
+	return fmt.Sprintf(`{"event":%q,"text":%q}`+"\n", kind, text)
+}
+
+// example is a run and the verdict that it deserves.
+type example struct {
+	events, output string
+	run            Run
+	// summary is the whole summary, and reason a part of the reason.
+	summary, reason string
+	caveat          string
+}
+
+func (e example) judged(t *testing.T) wire.Attempt {
+	t.Helper()
+	run := e.run
+	run.Story = &Story{}
+	run.Output = &Output{}
+	if err := run.Story.Collect(strings.NewReader(e.events)); err != nil {
+		t.Fatal(err)
+	}
+	if err := run.Output.Collect(strings.NewReader(e.output)); err != nil {
+		t.Fatal(err)
+	}
+	return Attempt(run)
+}
+
+func check(t *testing.T, examples map[string]example) {
+	for name, e := range examples {
+		got := e.judged(t)
+		if got.Summary() != e.summary || !strings.Contains(got.Reason, e.reason) {
+			t.Errorf("%s: %s (%s), want %s (%s)", name, got.Summary(), got.Reason, e.summary, e.reason)
+		}
+		if got.Caveat != e.caveat || got.Provisional != (e.caveat != "") {
+			t.Errorf("%s: provisional is %t (%s), want the caveat %q", name, got.Provisional, got.Caveat, e.caveat)
+		}
+	}
+}
+
+var (
+	loads    = calls("dlopen")
+	passes   = loads + finds(results.Pass, "") + exits(0)
+	inFree   = loads + enters(1, "hipFree")
+	segfault = proc.Exit{Signal: "SIGSEGV"}
+	killed   = proc.Exit{Signal: "SIGKILL"}
+	program  = wire.Job{Binary: []byte("a program")}
+)
+
+func hangIn(call string) *Breach {
+	return &Breach{Outcome: results.Hang, Call: call, Reason: "too late"}
+}
+
+func judgedBy(rules wire.Judge) wire.Job { return wire.Job{Binary: program.Binary, Judge: rules} }
+
+func TestACaseIsJudgedByWhatItStates(t *testing.T) {
+	fails := loads + finds(results.Fail, "wrong") + exits(0)
+	check(t, map[string]example{
+		"pass":                 {events: passes, summary: "pass"},
+		"fail":                 {events: fails, summary: "fail", reason: "wrong"},
+		"first verdict stands": {events: fails + finds(results.Pass, ""), summary: "fail"},
+		"signal in a call":     {events: inFree, run: Run{Exit: segfault}, summary: "crash in hipFree", reason: "SIGSEGV"},
+		"signal between calls": {events: loads, run: Run{Exit: segfault}, summary: "crash", reason: "outside any HIP call"},
+		"the runtime exits":    {events: inFree, summary: "crash in hipFree", reason: "exit status 0"},
+		"hang": {
+			events: inFree, run: Run{Exit: killed, Stopped: hangIn("hipFree")}, summary: "hang in hipFree",
+		},
+		"hang that outlives the kill": {
+			events: inFree, run: Run{Stuck: true, Stopped: hangIn("hipFree")}, summary: "hang in hipFree",
+		},
+		"crash in the teardown": {
+			events: fails, run: Run{Exit: segfault}, summary: "failed, then crashed in exit", reason: "wrong; then killed",
+		},
+		"hang in the teardown": {
+			events: passes, run: Run{Exit: killed, Stopped: hangIn("exit")}, summary: "passed, then hung in exit",
+		},
+		"status from the teardown": {
+			events: passes, run: Run{Exit: proc.Exit{Status: 1}}, summary: "passed, then crashed in exit",
+		},
+		"crash after a claim that was not tested": {
+			events: loads + finds(results.Missing, "") + exits(0), run: Run{Exit: segfault}, summary: "missing",
+		},
+		"provisional": {events: notes(wire.Provisional, "a model") + passes, summary: "pass", caveat: "a model"},
+	})
+}
+
+func TestTheRigIsRuledOutFirst(t *testing.T) {
+	tooLarge := &Breach{Outcome: results.Error, Reason: "too much memory"}
+	check(t, map[string]example{
+		"fault of the model": {
+			events: inFree + notes(wire.Provisional, "a model") + notes(wire.Skip, "images") + notes(wire.Error, "a bug"),
+			run:    Run{Exit: segfault}, summary: "error", reason: "a bug",
+		},
+		"not modelled":    {events: inFree + notes(wire.Skip, "images"), run: Run{Exit: segfault}, summary: "skip"},
+		"no virtual GPU":  {events: passes, output: "x.so cannot be preloaded", summary: "error", reason: "loader"},
+		"broken limit":    {events: passes, run: Run{Exit: killed, Stopped: tooLarge}, summary: "error", reason: "memory"},
+		"never started":   {output: "a\nno GLIBC_2.38\n", run: Run{Exit: segfault}, summary: "error", reason: ": no GLIBC"},
+		"outside kill":    {events: inFree, run: Run{Exit: killed}, summary: "error", reason: "did not send"},
+		"no verdict":      {events: loads, summary: "error", reason: "outside any call"},
+		"garbled event":   {events: passes + "hello\n", summary: "error", reason: `wrote "hello"`},
+		"flood of events": {events: passes + strings.Repeat("x", 2*maxEvent), summary: "error", reason: "flooded"},
+	})
+}
+
+func TestAProgramIsJudgedByHowItEnds(t *testing.T) {
+	ends := loads + exits(0)
+	wants := Run{Job: judgedBy(wire.Judge{Expect: []string{`^sum \d$`}, Reject: []string{"bad"}})}
+	check(t, map[string]example{
+		"status 0":          {events: ends, run: Run{Job: program}, summary: "pass"},
+		"unannounced":       {events: loads, run: Run{Job: program, Exit: proc.Exit{Status: 3}}, summary: "fail"},
+		"the runtime exits": {events: inFree, run: Run{Job: program}, summary: "crash in hipFree"},
+		"crash in the teardown": {
+			events: loads + exits(2), run: Run{Job: program, Exit: segfault},
+			summary: "failed, then crashed in exit", reason: "exit status 2; then",
+		},
+		"asks to be skipped": {
+			events: loads + exits(77), output: "no pools\n", summary: "skip", reason: "no pools",
+			run: Run{Job: judgedBy(wire.Judge{SkipStatus: 77}), Exit: proc.Exit{Status: 77}},
+		},
+		"right output":    {events: ends, output: "a\nsum 2\n", run: wants, summary: "pass"},
+		"lacking output":  {events: ends, output: "sum 22\n", run: wants, summary: "fail", reason: "output without"},
+		"rejected output": {events: ends, output: "sum 2\nbad", run: wants, summary: "fail", reason: `with "bad"`},
+		"too much output": {events: ends, output: strings.Repeat("x", maxJudged+1), run: wants, summary: "error"},
+	})
+}
+
+func TestALongTraceKeepsItsEnds(t *testing.T) {
+	trace := example{events: strings.Repeat(calls("hipMalloc"), 100) + inFree, run: Run{Exit: segfault}}.judged(t).Trace
+	counted := len(trace)
+	for _, call := range trace {
+		counted += call.Omitted
+	}
+	if len(trace) != traceHead+traceTail || counted != 102 || trace[len(trace)-1].Name != "hipFree" {
+		t.Errorf("%d lines stand for %d calls: %v", len(trace), counted, trace)
+	}
+}

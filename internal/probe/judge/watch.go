@@ -1,0 +1,88 @@
+package judge
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/hipmatrix/hipmatrix/internal/probe/proc"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+const (
+	// Tick is how often a process should be sampled.
+	Tick = 200 * time.Millisecond
+	// starvation is the most by which a busy machine can stretch a deadline.
+	starvation = 20
+	// turnLength is what one turn on a processor counts for, however soon the thread gives it up.
+	turnLength = 2 * time.Millisecond
+)
+
+// Breach is a limit that a process broke.
+type Breach struct {
+	Outcome results.Outcome // any but Hang is no evidence about ROCm
+	Call    string          // the call that a hang is blamed on
+	Reason  string
+}
+
+// Watch holds a process to its limits. Deadlines count served time: a process
+// that waits for a processor or a disk is not hanging, however long that takes.
+type Watch struct {
+	Job   wire.Job
+	Story *Story
+	// Memory is the limit that the samples were taken with, in bytes.
+	Memory int64
+
+	previous proc.Sample
+	served   time.Duration
+}
+
+// Check takes the next sample and the time since the last. It returns the limit that the process has broken, if any.
+func (w *Watch) Check(sample proc.Sample, elapsed time.Duration) *Breach {
+	// A longer gap means that the supervisor was stopped too, by a suspend or a paused container.
+	step := servedTime(w.previous, sample, min(elapsed, 2*Tick))
+	w.previous = sample
+	w.served += step
+	call, inCall := w.Story.serve(step)
+	switch {
+	case sample.Processes > proc.MaxProcesses:
+		reason := fmt.Sprintf("killed for starting more than %d processes", proc.MaxProcesses)
+		return &Breach{Outcome: results.Error, Reason: reason}
+	case sample.OverMemory:
+		reason := fmt.Sprintf("killed for using more than %d MiB of host memory; `memory` under [limits] raises that",
+			w.Memory>>20)
+		return &Breach{Outcome: results.Error, Reason: reason}
+	case inCall >= w.Job.CallDeadline:
+		reason := fmt.Sprintf("%s did not return within %s", call, w.Job.CallDeadline)
+		return &Breach{Outcome: results.Hang, Call: call, Reason: reason}
+	case w.served >= w.Job.CaseDeadline:
+		if inCall < w.served/2 { // it keeps making calls, so the one in progress is not to blame
+			call = ""
+		}
+		reason := fmt.Sprintf("it did not end within %s", w.Job.CaseDeadline)
+		return &Breach{Outcome: results.Hang, Call: call, Reason: reason}
+	}
+	return nil
+}
+
+// servedTime returns how much of the time between two samples the process had at its disposal.
+func servedTime(before, after proc.Sample, elapsed time.Duration) time.Duration {
+	waiting := false
+	var used time.Duration
+	for id, thread := range after.Threads {
+		if thread.State == proc.Asleep {
+			continue
+		}
+		waiting = true
+		was := before.Threads[id]
+		used = max(used, thread.CPU-was.CPU)
+		if thread.State == proc.Runnable {
+			// A thread that spins on sched_yield uses next to nothing on a busy machine, but it gets its turns.
+			used = max(used, time.Duration(thread.Turns-was.Turns)*turnLength)
+		}
+	}
+	if !waiting {
+		return elapsed
+	}
+	return min(elapsed, max(used, elapsed/starvation))
+}

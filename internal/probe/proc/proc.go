@@ -1,0 +1,54 @@
+// Package proc starts, samples and kills the processes of jobs. All that depends on the operating system is here,
+// in files of its own for each.
+package proc
+
+import (
+	"os"
+	"time"
+)
+
+// Command describes a process to start. Its standard input is empty.
+type Command struct {
+	Argv []string
+	Dir  string
+	// Env is the whole environment. Of two settings of a variable, the later counts.
+	Env []string
+	// Output takes standard output and standard error, and Events is the process's descriptor 3.
+	Output, Events *os.File
+}
+
+// Exit is how a process ended.
+type Exit struct {
+	// Signal names the signal that killed it, such as "SIGSEGV". If it is empty, Status is the exit status.
+	Signal string
+	Status int
+	CPU    time.Duration
+}
+
+// Sample is the state of a process and its descendants at one moment.
+type Sample struct {
+	Processes int
+	Threads   map[int]Thread // by id
+	// OverMemory means that together they hold more memory than the limit that was asked about.
+	OverMemory bool
+}
+
+// Thread is one thread of a Sample. CPU and Turns count from its start.
+type Thread struct {
+	State State
+	CPU   time.Duration
+	Turns int64 // how often it got a processor
+}
+
+// State says what a thread is doing.
+type State int
+
+// The states of a thread.
+const (
+	Asleep   State = iota // it waits for something of the program's own
+	Runnable              // it runs, or waits for a processor
+	Held                  // the machine keeps it waiting: for a disk, or because it was suspended
+)
+
+// MaxProcesses is the most processes that a job may have. A sample stops counting soon after.
+const MaxProcesses = 128

@@ -1,0 +1,34 @@
+//go:build !linux
+
+package proc
+
+import (
+	"errors"
+	"time"
+)
+
+var errNotLinux = errors.New("jobs can be supervised only on Linux")
+
+// Process is a process that was started.
+type Process struct{}
+
+// BecomeSupervisor reports that this system cannot supervise jobs.
+func BecomeSupervisor() error { return errNotLinux }
+
+// WriteProgram reports that this system cannot supervise jobs.
+func WriteProgram(string, []byte) error { return errNotLinux }
+
+// Start reports that this system cannot supervise jobs.
+func Start(Command) (*Process, error) { return nil, errNotLinux }
+
+// Wait reports that this system cannot supervise jobs.
+func (*Process) Wait() (Exit, error) { return Exit{}, errNotLinux }
+
+// Kill has nothing to kill, because no process can be started.
+func (*Process) Kill() {}
+
+// Sample has nothing to look at, because no process can be started.
+func (*Process) Sample(int64) Sample { return Sample{} }
+
+// KillDescendants has nothing to kill, because no process can be started.
+func KillDescendants(time.Duration) {}
