@@ -224,7 +224,7 @@ Fixed (1):
 
 No longer measured (1):
   6.4.3 (amd) on gfx90a with in-tree 6.9
-    a/2: error (wedged  [2J); also changed: driver, kernel, image id
+    a/2: error (wedged �[2J); also changed: driver, kernel, image id
 
 New cases (1):
   a/3

@@ -3,7 +3,6 @@ package baseline
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hipmatrix/hipmatrix/results"
@@ -83,29 +82,4 @@ func (p *pairing) match(by func(cell) likeness) {
 		}
 	}
 	p.vanished, p.added = slices.DeleteFunc(p.vanished, paired), slices.DeleteFunc(p.added, paired)
-}
-
-// Cause is something that changed beside a result, and may explain it.
-type Cause struct {
-	What   string `json:"what"`
-	Before string `json:"before"`
-	After  string `json:"after"`
-}
-
-func causesBetween(before, after cell) []Cause {
-	all := []Cause{{"release", before.ROCm, after.ROCm}, {"build", before.Build, after.Build}, {"driver", before.Driver, after.Driver}}
-	// A baseline has no identity, and neither has a runtime that never started.
-	if a, b := before.identity, after.identity; a.HIPVersion != 0 && b.HIPVersion != 0 {
-		all = append(all,
-			Cause{"kernel", a.Kernel, b.Kernel},
-			Cause{"image", a.Image, b.Image},
-			Cause{"image id", a.ImageID, b.ImageID},
-			Cause{"HIP version", strconv.Itoa(a.HIPVersion), strconv.Itoa(b.HIPVersion)},
-			Cause{"library", a.LibraryHash, b.LibraryHash},
-			Cause{"product", a.Product, b.Product},
-			Cause{"executor", a.Executor, b.Executor},
-			Cause{"environment", strings.Join(a.Environment, " "), strings.Join(b.Environment, " ")},
-			Cause{"host", strings.Join(before.hosts, ", "), strings.Join(after.hosts, ", ")})
-	}
-	return slices.DeleteFunc(all, func(c Cause) bool { return c.Before == c.After })
 }
