@@ -4,13 +4,13 @@ package cases
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/hipmatrix/hipmatrix/cases/internal/hip"
+	"github.com/hipmatrix/hipmatrix/internal/prog"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -48,25 +48,29 @@ func All() []results.Case {
 }
 
 func (d definition) describe() results.Case {
-	program := hip.Build(d.body)
+	program := d.program()
 	layer := results.LayerRuntime
 	if d.below {
 		layer = results.LayerBelow
 	}
 	return results.Case{
-		ID: d.id, Claim: d.claim, Source: d.source, Layer: layer, Functions: d.about(program),
+		ID: d.id, Claim: d.claim, Source: d.source, Layer: layer, Functions: program.About,
 		Workaround: d.workaround, Env: d.env, Repeats: d.repeats, Exhausts: d.exhausts, CUDA: d.cuda,
-		Reproducer: d.heading() + program.Source(d.env),
-		Hash:       d.hash(program),
+		Reproducer: d.heading() + program.Source(),
+		Hash:       program.Hash(),
 	}
 }
 
-func (d definition) hash(program *hip.Program) string {
-	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%s%q %d", program.Code(), d.env, d.repeats)))
+func (d definition) program() *prog.Program {
+	program := hip.Build(d.body)
+	program.About = d.about(program)
+	program.Env = d.env
+	program.Repeats = d.repeats
+	return program
 }
 
 // about returns the functions of the case's program that its claim names.
-func (d definition) about(program *hip.Program) []string {
+func (d definition) about(program *prog.Program) []string {
 	words := strings.FieldsFunc(d.claim, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	return slices.DeleteFunc(program.Functions(), func(name string) bool { return !slices.Contains(words, name) })
 }

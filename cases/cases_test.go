@@ -7,7 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/hipmatrix/hipmatrix/cases/internal/hip"
+	"github.com/hipmatrix/hipmatrix/internal/prog"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -37,6 +40,20 @@ func TestDefinitionsAreComplete(t *testing.T) {
 		named := func(other results.Case) bool { return other.ID == c.Workaround && other.ID != c.ID }
 		if c.Workaround != "" && !slices.ContainsFunc(all, named) {
 			t.Errorf("%s: the workaround %s is not another case", c.ID, c.Workaround)
+		}
+	}
+}
+
+func TestEveryCaseSurvivesWritingAndReading(t *testing.T) {
+	for _, d := range definitions() {
+		program := d.program()
+		read, err := prog.Read(program.Write())
+		if err != nil {
+			t.Errorf("%s: %v", d.id, err)
+			continue
+		}
+		if diff := cmp.Diff(program, read); diff != "" {
+			t.Errorf("%s (-written +read):\n%s", d.id, diff)
 		}
 	}
 }

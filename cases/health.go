@@ -7,19 +7,21 @@ import (
 	"github.com/hipmatrix/hipmatrix/cases/internal/hip"
 	"github.com/hipmatrix/hipmatrix/hipcgo"
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/internal/prog"
+	"github.com/hipmatrix/hipmatrix/internal/prog/runner"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
 // checkHealth reports what the runtime and the device offer, each part before it
 // risks the next, and then whether the device does simple work.
-func checkHealth(runtime results.Runtime, path string, out reporter) error {
+func checkHealth(runtime results.Runtime, path string, out runner.Reporter) error {
 	found := &wire.Found{Library: path}
-	report := func() { out.send(wire.Event{Kind: wire.Inventory, Found: found}) }
+	report := func() { out.Send(wire.Event{Kind: wire.Inventory, Found: found}) }
 	if filepath.IsAbs(path) {
 		found.Symbols, _ = hipcgo.Symbols(path) // the loader has the better words for a bad file
 		report()
 	}
-	library, err := hipcgo.Open(runtime, path, out.record)
+	library, err := hipcgo.Open(runtime, path, out.Record)
 	if err != nil {
 		return err
 	}
@@ -42,7 +44,7 @@ func checkHealth(runtime results.Runtime, path string, out reporter) error {
 		if runtime == results.CUDA {
 			return fmt.Errorf("%s; check that nvidia-smi shows a GPU and a driver as new as %s", reason, found.Library)
 		}
-		out.verdict(hip.Verdict{Outcome: results.Unsupported, Call: "hipGetDeviceCount", Reason: reason})
+		out.Verdict(prog.Verdict{Outcome: results.Unsupported, Call: "hipGetDeviceCount", Reason: reason})
 		return nil
 	}
 	found.Devices = int(devices.Fields[""])
@@ -50,7 +52,7 @@ func checkHealth(runtime results.Runtime, path string, out reporter) error {
 		return err
 	}
 	report()
-	return hip.Build(simpleWork).Run(library, out.record, nil, out.verdict)
+	return hip.Build(simpleWork).Run(library, out.Record, out.Verdict)
 }
 
 func describeDevice(library *hipcgo.Library, runtime results.Runtime, found *wire.Found) (err error) {

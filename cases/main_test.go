@@ -16,18 +16,34 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/internal/prog"
 )
 
 // life runs a case process and returns its events in a few words each, and then how it ended.
 func life(t *testing.T, id, library, fault string, env ...string) []string {
+	t.Helper()
+	return lifeOf(t, "case", id, library, append(env, "FAULT="+fault))
+}
+
+// lifeOfSent is like life, for a written program that the probe is sent.
+func lifeOfSent(t *testing.T, program []byte, library, fault string) []string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "sent"+prog.Extension)
+	if err := os.WriteFile(path, program, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return lifeOf(t, "steps", path, library, []string{"FAULT=" + fault})
+}
+
+func lifeOf(t *testing.T, mode, subject, library string, env []string) []string {
 	t.Helper()
 	events, err := os.Create(filepath.Join(t.TempDir(), "events"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer events.Close()
-	probe := exec.CommandContext(t.Context(), filepath.Join(testrig.Binaries(t), "hipmatrix-probe"), "case", id, "hip", library)
-	probe.Dir, probe.Env, probe.ExtraFiles = t.TempDir(), append(env, "FAULT="+fault), []*os.File{events}
+	probe := exec.CommandContext(t.Context(), filepath.Join(testrig.Binaries(t), "hipmatrix-probe"), mode, subject, "hip", library)
+	probe.Dir, probe.Env, probe.ExtraFiles = t.TempDir(), env, []*os.File{events}
 	if err := probe.Run(); probe.ProcessState == nil {
 		t.Fatal(err)
 	}
@@ -77,13 +93,32 @@ func TestLifeOfACaseProcess(t *testing.T) {
 		{"pointer/device", "out-of-memory", opened + "hipMalloc hipErrorOutOfMemory; " +
 			"verdict skip hipMalloc the set-up failed: hipMalloc gave hipErrorOutOfMemory, not hipSuccess" + ended},
 		{"async/malloc", "", opened + "verdict missing hipStreamCreate hipStreamCreate is not exported by this runtime" + ended},
-		{"empty/7", "teardown", "verdict pass" + ended},
 		{"no/such", "", `error this probe has no case "no/such"` + ended},
 		{wire.HealthCase, "", symbols + opened + symbols + "hipGetDeviceCount hipErrorNoDevice; " +
 			"verdict unsupported hipGetDeviceCount the runtime accepts no device: counting them gave hipErrorNoDevice and 0" + ended},
 	} {
 		if diff := cmp.Diff(test.want, strings.Join(life(t, test.id, library, test.fault), "; ")); diff != "" {
 			t.Errorf("%s with the fault %q (-want +got):\n%s", test.id, test.fault, diff)
+		}
+		for _, d := range definitions() {
+			if d.id != test.id {
+				continue
+			}
+			sent := lifeOfSent(t, d.program().Write(), library, test.fault)
+			if diff := cmp.Diff(test.want, strings.Join(sent, "; ")); diff != "" {
+				t.Errorf("%s, sent, with the fault %q (-want +got):\n%s", test.id, test.fault, diff)
+			}
+		}
+	}
+	const allocate = `{"do": "call", "name": "hipMalloc", "args": [{"op": "null"}, {"op": "number"}]}`
+	for program, want := range map[string]string{
+		`{"format": 1}`: "verdict pass",
+		`{"format": 2}`: "error the program that the probe was sent: the program has format 2, which needs a newer hipmatrix",
+		`{"format": 1, "env": ["FAULT=out-of-memory"], "steps": [` + allocate + `]}`: opened +
+			"hipMalloc hipErrorOutOfMemory; verdict fail hipMalloc hipMalloc gave hipErrorOutOfMemory, not hipSuccess",
+	} {
+		if diff := cmp.Diff(want+ended, strings.Join(lifeOfSent(t, []byte(program), library, ""), "; ")); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", program, diff)
 		}
 	}
 

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hipmatrix/hipmatrix/hipcgo/internal/abi"
 	"github.com/hipmatrix/hipmatrix/hipcgo/internal/loader"
+	"github.com/hipmatrix/hipmatrix/internal/rocm/abi"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -62,8 +62,8 @@ func (l *Library) Call(function string, arguments ...Argument) (Status, error) {
 	if err != nil {
 		return 0, err
 	}
-	if len(arguments) > loader.MaxArguments {
-		return 0, fmt.Errorf("%s: more than %d arguments", function, loader.MaxArguments)
+	if len(arguments) > abi.MaxArguments {
+		return 0, fmt.Errorf("%s: more than %d arguments", function, abi.MaxArguments)
 	}
 	words, texts, onStack := make([]int64, len(arguments)), make([]string, len(arguments)), -1
 	for i, argument := range arguments {

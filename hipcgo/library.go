@@ -20,8 +20,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/hipmatrix/hipmatrix/hipcgo/internal/abi"
 	"github.com/hipmatrix/hipmatrix/hipcgo/internal/loader"
+	"github.com/hipmatrix/hipmatrix/internal/rocm/abi"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 

@@ -16,6 +16,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/cases"
 	_ "github.com/hipmatrix/hipmatrix/internal/probe/oldglibc"
 	"github.com/hipmatrix/hipmatrix/internal/probe/supervisor"
+	"github.com/hipmatrix/hipmatrix/internal/prog/runner"
 	"github.com/hipmatrix/hipmatrix/internal/version"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -27,6 +28,8 @@ func main() {
 	switch args := os.Args[1:]; {
 	case len(args) == 4 && args[0] == "case":
 		cases.Main(args[1], results.Runtime(args[2]), args[3])
+	case len(args) == 4 && args[0] == "steps":
+		runner.RunFile(args[1], results.Runtime(args[2]), args[3])
 	case len(args) == 1 && args[0] == "identify":
 		fmt.Println(version.Build(cases.All()))
 	case len(args) == 1 && args[0] == "supervise":

@@ -1,7 +1,7 @@
 package hip
 
 // GetDeviceCount is hipGetDeviceCount. The count is also the first ordinal that names no device.
-func (t *T) GetDeviceCount() Value { return t.query("hipGetDeviceCount", "int", "devices").number("") }
+func (t *T) GetDeviceCount() Value { return t.query("hipGetDeviceCount", "int", "devices") }
 
 // SetDevice is hipSetDevice.
 func (t *T) SetDevice(device Operand) { t.call("hipSetDevice", device) }
@@ -16,14 +16,14 @@ func (t *T) DeviceReset() { t.call("hipDeviceReset") }
 func (t *T) DeviceGetAttribute(attribute Constant) Value {
 	value := t.variable("int", "attribute")
 	t.call("hipDeviceGetAttribute", value, attribute, Int(0))
-	return value.number("")
+	return value.get("")
 }
 
 // DeviceGetLimit is hipDeviceGetLimit.
 func (t *T) DeviceGetLimit(limit Constant) Value {
 	value := t.variable("size_t", "limit")
 	t.call("hipDeviceGetLimit", value, limit)
-	return value.number("")
+	return value.get("")
 }
 
 // DeviceSetLimit is hipDeviceSetLimit.

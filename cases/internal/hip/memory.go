@@ -1,6 +1,6 @@
 package hip
 
-import "github.com/hipmatrix/hipmatrix/hipcgo"
+import "github.com/hipmatrix/hipmatrix/internal/prog"
 
 // Each method in this file and its neighbours is the HIP function of the same name, with its outputs as results.
 
@@ -16,7 +16,7 @@ func (t *T) Free(p Pointer) { t.call("hipFree", p) }
 func (t *T) MemGetInfo() (free, total Value) {
 	available, all := t.variable("size_t", "free_bytes"), t.variable("size_t", "total_bytes")
 	t.call("hipMemGetInfo", available, all)
-	return available.number(""), all.number("")
+	return available.get(""), all.get("")
 }
 
 // HostMalloc is hipHostMalloc.
@@ -39,7 +39,7 @@ func (t *T) HostUnregister(p Pointer) { t.call("hipHostUnregister", p) }
 func (t *T) HostGetFlags(p Pointer) Value {
 	flags := t.variable("unsigned", "flags")
 	t.call("hipHostGetFlags", flags, p)
-	return flags.number("")
+	return flags.get("")
 }
 
 // MallocManaged is hipMallocManaged with hipMemAttachGlobal.
@@ -97,43 +97,34 @@ type Attributes struct {
 }
 
 // PointerGetAttributes is hipPointerGetAttributes.
-func (t *T) PointerGetAttributes(p Pointer) Attributes { return t.pointerGetAttributes(p) }
+func (t *T) PointerGetAttributes(p Pointer) Attributes {
+	found := t.variable("hipPointerAttribute_t", "attributes")
+	t.call("hipPointerGetAttributes", found, p)
+	return Attributes{found.get("type"), Pointer{found.get("hostPointer")}}
+}
 
 // StackGetAttributes is hipPointerGetAttributes of a local variable.
 func (t *T) StackGetAttributes() Attributes {
-	return t.pointerGetAttributes(local(t.declare("int", "local")))
-}
-
-// local is a variable on the C stack, passed by its address.
-type local string
-
-func (l local) code() string                { return "&" + string(l) }
-func (local) bind(*machine) hipcgo.Argument { return hipcgo.StackAddress{} }
-
-func (t *T) pointerGetAttributes(p argument) Attributes {
-	found := t.variable("hipPointerAttribute_t", "attributes")
-	t.call("hipPointerGetAttributes", found, p)
-	memoryType := found.enum("type", "hipMemoryType")
-	memoryType.text = "TYPE_OF(" + found.Name + ")"
-	return Attributes{memoryType, Pointer{found.address("hostPointer")}}
+	local := t.declare("int", "local")
+	return t.PointerGetAttributes(Pointer{Value{Op: prog.OnStack, Name: string(local)}})
 }
 
 // PointerGetAttribute is hipPointerGetAttribute. An answer of fewer than 8 bytes is extended with zeros.
 func (t *T) PointerGetAttribute(attribute Constant, p Pointer) Value {
 	answer := t.variable("uint64_t", "answer")
 	t.call("hipPointerGetAttribute", answer, attribute, p)
-	return answer.number("")
+	return answer.get("")
 }
 
 // MemGetAddressRange is hipMemGetAddressRange.
 func (t *T) MemGetAddressRange(p Pointer) (base Pointer, size Value) {
 	length := t.variable("size_t", "size")
-	return Pointer{t.create("hipMemGetAddressRange", "void *", "base", length, p)}, length.number("")
+	return Pointer{t.create("hipMemGetAddressRange", "void *", "base", length, p)}, length.get("")
 }
 
 // MemPtrGetInfo is hipMemPtrGetInfo.
 func (t *T) MemPtrGetInfo(p Pointer) Value {
-	return t.query("hipMemPtrGetInfo", "size_t", "size", p).number("")
+	return t.query("hipMemPtrGetInfo", "size_t", "size", p)
 }
 
 // IpcGetMemHandle is hipIpcGetMemHandle.

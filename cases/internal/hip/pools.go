@@ -19,7 +19,7 @@ func (t *T) DeviceGetDefaultMemPool(device Operand) Pool {
 }
 
 // onDevice is a struct that places something on a device, with one more field.
-func (t *T) onDevice(ctype, name string, device Operand, more field) *variable {
+func (t *T) onDevice(ctype, name string, device Operand, more field) variable {
 	return t.variable(ctype, name, more,
 		field{"location.type", Constant("hipMemLocationTypeDevice")}, field{"location.id", device})
 }
@@ -45,7 +45,7 @@ func (t *T) MemPoolTrimTo(pool Pool, keep Int) { t.call("hipMemPoolTrimTo", pool
 
 // MemPoolGetAttribute is hipMemPoolGetAttribute of a 64-bit attribute.
 func (t *T) MemPoolGetAttribute(pool Pool, attribute Constant) Value {
-	return t.query("hipMemPoolGetAttribute", "uint64_t", "bytes", pool, attribute).number("")
+	return t.query("hipMemPoolGetAttribute", "uint64_t", "bytes", pool, attribute)
 }
 
 // MemPoolSetAttribute is hipMemPoolSetAttribute of a 64-bit attribute; -1 is UINT64_MAX.
@@ -53,7 +53,7 @@ func (t *T) MemPoolSetAttribute(pool Pool, attribute Constant, value Int) {
 	t.call("hipMemPoolSetAttribute", pool, attribute, t.variable("uint64_t", "setting", field{"", value}))
 }
 
-func (t *T) allocationProperties() *variable {
+func (t *T) allocationProperties() variable {
 	return t.onDevice("hipMemAllocationProp", "properties", Int(0), field{"type", pinned})
 }
 

@@ -1,6 +1,6 @@
 package hip
 
-import "github.com/hipmatrix/hipmatrix/cases/internal/process"
+import "github.com/hipmatrix/hipmatrix/internal/prog"
 
 // StreamCreate is hipStreamCreate.
 func (t *T) StreamCreate() Stream {
@@ -28,18 +28,17 @@ func (t *T) StreamWaitEvent(s Stream, e Event) { t.call("hipStreamWaitEvent", s,
 func (t *T) StreamGetDevice(s Stream) Value {
 	device := t.variable("int", "device", field{"", Int(-1)})
 	t.call("hipStreamGetDevice", s, device)
-	return device.number("")
+	return device.get("")
 }
 
 // StreamGetID is hipStreamGetId.
 func (t *T) StreamGetID(s Stream) Value {
-	return t.query("hipStreamGetId", "unsigned long long", "id", s).number("")
+	return t.query("hipStreamGetId", "unsigned long long", "id", s)
 }
 
 // LaunchHostFunc is hipLaunchHostFunc with a function whose calls HostCalls counts.
 func (t *T) LaunchHostFunc(s Stream) {
-	counter := Value{text: "count_call", eval: func(*machine) int64 { return process.Counter() }, show: showAddress}
-	t.call("hipLaunchHostFunc", s, counter, Null)
+	t.call("hipLaunchHostFunc", s, Value{Op: prog.CountingFunction}, Null)
 }
 
 // EventCreate is hipEventCreate.
@@ -72,13 +71,12 @@ func (t *T) StreamBeginCapture(s Stream, mode Constant) { t.call("hipStreamBegin
 
 // StreamEndCapture is hipStreamEndCapture.
 func (t *T) StreamEndCapture(s Stream) Graph {
-	return Graph{t.query("hipStreamEndCapture", "hipGraph_t", "graph", s).address("")}
+	return Graph{t.query("hipStreamEndCapture", "hipGraph_t", "graph", s)}
 }
 
 // StreamIsCapturing is hipStreamIsCapturing.
 func (t *T) StreamIsCapturing(s Stream) Value {
-	const ctype = "hipStreamCaptureStatus"
-	return t.query("hipStreamIsCapturing", ctype, "capture", s).enum("", ctype)
+	return t.query("hipStreamIsCapturing", "hipStreamCaptureStatus", "capture", s)
 }
 
 // ThreadExchangeStreamCaptureMode is hipThreadExchangeStreamCaptureMode.
@@ -88,7 +86,7 @@ func (t *T) ThreadExchangeStreamCaptureMode(mode Constant) {
 
 // GraphGetNodes is hipGraphGetNodes, for the number of nodes.
 func (t *T) GraphGetNodes(g Graph) Value {
-	return t.query("hipGraphGetNodes", "size_t", "nodes", g, Null).number("")
+	return t.query("hipGraphGetNodes", "size_t", "nodes", g, Null)
 }
 
 // GraphInstantiate is hipGraphInstantiateWithFlags without flags: the one form that all runtimes share.

@@ -61,7 +61,8 @@ static void wait_at_gate(void *stream, int status, void *ticks) {
 	for (uintptr_t tick = 0; tick < (uintptr_t)ticks && !gate_open && milliseconds() < latest; tick++) usleep(1000);
 	gate_open = 1;
 }
-static uintptr_t close_gate(void) { gate_open = 0; return (uintptr_t)wait_at_gate; }
+static uintptr_t gate_callback(void) { return (uintptr_t)wait_at_gate; }
+static void close_gate(void) { gate_open = 0; }
 static int open_gate(void) { return !atomic_exchange(&gate_open, 1); }
 
 static void count_call(void *unused) { host_calls++; }
@@ -94,9 +95,11 @@ func Read(address, size int64) []byte {
 	return data
 }
 
-// CloseGate closes the process's one gate, and returns the hipStreamCallback_t
-// that waits at it. The callback's argument is the number of ticks to wait at most.
-func CloseGate() int64 { return int64(C.close_gate()) }
+// CloseGate closes the process's one gate.
+func CloseGate() { C.close_gate() }
+
+// GateCallback returns the hipStreamCallback_t that waits at the gate. Its argument is the most ticks to wait.
+func GateCallback() int64 { return int64(C.gate_callback()) }
 
 // OpenGate opens the gate and reports whether it was still closed.
 func OpenGate() bool { return C.open_gate() != 0 }

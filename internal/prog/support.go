@@ -1,4 +1,6 @@
-package hip
+package prog
+
+import "strings"
 
 const headers = `#include <hip/hip_runtime_api.h>
 
@@ -7,6 +9,30 @@ const headers = `#include <hip/hip_runtime_api.h>
 #include <cstdlib>
 #include <cstring>
 `
+
+// supportNames are the lower-case names that a printed program uses for itself.
+var supportNames = []string{
+	"a", "b", "i", "main", "status", "failure", "std", "nullptr", "exit", "puts", "printf", "fflush", "stdout", "setenv",
+	"memset", "aligned_alloc", "check_bytes", "gate_open", "wait_at_gate", "drain", "host_calls", "count_call",
+	"driver_counter",
+}
+
+// supportFor returns the #include lines and the definitions that these statements need.
+func supportFor(statements string) (includes, helpers string) {
+	includes = headers
+	for _, s := range supports {
+		if !strings.Contains(statements, s.use) {
+			continue
+		}
+		if !strings.Contains(includes, s.includes) {
+			includes += s.includes
+		}
+		if s.code != "" {
+			helpers += "\n" + s.code
+		}
+	}
+	return includes, helpers
+}
 
 // supports is the C++ that a reproducer gets if its statements contain use.
 var supports = []struct{ use, includes, code string }{

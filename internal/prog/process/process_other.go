@@ -23,7 +23,10 @@ func Fill(int64, byte, int64) { panic(unreachable) }
 func Read(int64, int64) []byte { panic(unreachable) }
 
 // CloseGate needs cgo.
-func CloseGate() int64 { panic(unreachable) }
+func CloseGate() { panic(unreachable) }
+
+// GateCallback needs cgo.
+func GateCallback() int64 { panic(unreachable) }
 
 // OpenGate needs cgo.
 func OpenGate() bool { panic(unreachable) }

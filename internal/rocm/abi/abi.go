@@ -2,7 +2,10 @@
 // of CUDA, under HIP's names. It is the only place that looks at a version.
 package abi
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // ABI identifies a runtime.
 type ABI struct {
@@ -75,6 +78,18 @@ func (a ABI) value(c Constant) int64 {
 		return 4
 	}
 	return c.hip
+}
+
+// IsConstant reports whether any runtime has a constant of this name.
+func IsConstant(name string) bool {
+	return slices.ContainsFunc(tables[:], func(table []Constant) bool { return has(table, name) })
+}
+
+// IsStatus reports whether a name is that of a status.
+func IsStatus(name string) bool { return has(statuses, name) }
+
+func has(table []Constant, name string) bool {
+	return slices.ContainsFunc(table, func(c Constant) bool { return c.Name == name })
 }
 
 // StatusName returns the name of a status, or "". HIP took its numbers from

@@ -2,6 +2,9 @@ package abi
 
 import "strings"
 
+// MaxArguments is the most arguments that a function takes.
+const MaxArguments = 10
+
 // Symbol returns the symbol behind a HIP function, and whether it is in CUDA's
 // driver library, not in the runtime.
 func (a ABI) Symbol(function string) (symbol string, inDriver bool) {

@@ -31,7 +31,7 @@ func (a ABI) Layout(ctype string) ([]Field, bool) {
 		return []Field{{Kind: Int32}}, true
 	case "hipStreamCaptureMode", "hipStreamCaptureStatus":
 		return []Field{{Kind: Int32, Enum: ctype}}, true
-	case "size_t", "uint64_t", "unsigned long long":
+	case "size_t", "int64_t", "uint64_t", "unsigned long long":
 		return []Field{{Kind: Int64}}, true
 	case "void *", "hipStream_t", "hipEvent_t", "hipMemPool_t", "hipGraph_t", "hipGraphExec_t", "hipMemGenericAllocationHandle_t":
 		return []Field{{Kind: Address}}, true
