@@ -11,16 +11,18 @@ import (
 	"time"
 
 	"github.com/hipmatrix/hipmatrix/cases"
+	"github.com/hipmatrix/hipmatrix/harness/internal/batch"
+	"github.com/hipmatrix/hipmatrix/harness/internal/batch/slurm"
 	"github.com/hipmatrix/hipmatrix/harness/internal/measure"
 	"github.com/hipmatrix/hipmatrix/harness/internal/plan"
 	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
-	"github.com/hipmatrix/hipmatrix/harness/internal/slurm"
 	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/internal/version"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
-// runOnSlurm is the login node's part of a run. jobs is Params.Jobs as the user gave it, since each node has its own default.
+// runOnSlurm is the login node's part of a run.
+// jobs is Params.Jobs as the user gave it, since each node has its own default.
 func (w *work) runOnSlurm(ctx context.Context, header results.Header, jobs int) (*Report, error) {
 	orders, err := w.orders(jobs)
 	if err != nil {
@@ -29,13 +31,15 @@ func (w *work) runOnSlurm(ctx context.Context, header results.Header, jobs int) 
 	if _, err := w.Store.Headers(); err != nil && !errors.Is(err, results.ErrNoStore) {
 		return nil, err
 	}
-	header.Plan, header.Boot = slurm.PlanHash(w.config.Slurm, orders), ""
+	header.Plan = batch.PlanHash([]string{w.config.Slurm.Partition, w.config.Slurm.GRES}, orders)
+	header.Boot = ""
 	summary, err := w.sendOrders(ctx, header, orders)
 	if summary.Run == "" {
 		return nil, &RigError{err}
 	}
 	if err == nil && summary.Unfinished > 0 {
-		err = fmt.Errorf("the rig failed in %d of %s, whose errors say nothing about ROCm: mend the causes above, then add --resume", summary.Unfinished, text.Count(summary.Jobs, "job"))
+		err = fmt.Errorf("the rig failed in %d of %s, whose errors say nothing about ROCm: "+
+			"mend the causes above, then add --resume", summary.Unfinished, text.Count(summary.Jobs, "job"))
 	}
 	matrix, loadErr := w.Store.Load(summary.Run)
 	switch {
@@ -44,13 +48,17 @@ func (w *work) runOnSlurm(ctx context.Context, header results.Header, jobs int) 
 	case err != nil:
 		return &Report{Matrix: matrix}, &RigError{err}
 	}
-	w.display.Say(fmt.Sprintf("run %s has %s from %s", summary.Run, text.Count(len(matrix.Results), "result"), text.Count(summary.Jobs, "job")))
+	w.display.Say(fmt.Sprintf("run %s has %s from %s",
+		summary.Run, text.Count(len(matrix.Results), "result"), text.Count(summary.Jobs, "job")))
 	return &Report{Matrix: matrix}, nil
 }
 
 // orders plans the jobs. Its errors are about the input.
-func (w *work) orders(jobs int) ([]slurm.Order, error) {
-	options := slurm.Options{Build: version.Build(w.builtIn), Repeat: w.Repeat, Jobs: jobs, Profiles: w.Profiles, Exhaust: w.AllowExhaustion, Changed: w.Changed}
+func (w *work) orders(jobs int) ([]batch.Order, error) {
+	options := batch.Options{
+		Version: version.String(), Build: version.Build(w.builtIn),
+		Repeat: w.Repeat, Jobs: jobs, Profiles: w.Profiles, Exhaust: w.AllowExhaustion, Changed: w.Changed,
+	}
 	shard, err := plan.ParseShard(w.Shard)
 	switch {
 	case err != nil:
@@ -62,35 +70,40 @@ func (w *work) orders(jobs int) ([]slurm.Order, error) {
 	if err != nil {
 		return nil, err
 	}
-	orders, err := slurm.Orders(*w.config, w.plan.Cases, plan.Selection{Sets: w.Sets, ROCm: w.ROCm, GPUs: w.GPUs, Variants: w.Variants, Shard: shard}, options)
+	orders, err := batch.Orders(batch.Request{
+		Options: options, Config: *w.config, Cases: w.plan.Cases, GrantsGPU: w.config.Slurm.GRES != "",
+		Selection: plan.Selection{Sets: w.Sets, ROCm: w.ROCm, GPUs: w.GPUs, Variants: w.Variants, Shard: shard},
+	})
 	if err != nil {
 		return nil, err
 	}
 	return orders, slurm.Check(w.config.Slurm, orders)
 }
 
-func (w *work) sendOrders(ctx context.Context, header results.Header, orders []slurm.Order) (slurm.Summary, error) {
+func (w *work) sendOrders(ctx context.Context, header results.Header, orders []batch.Order) (batch.Summary, error) {
 	if err := slurm.Installed(); err != nil {
-		return slurm.Summary{}, err
+		return batch.Summary{}, err
 	}
 	rig, err := w.rig(ctx)
 	if err != nil {
-		return slurm.Summary{}, err
+		return batch.Summary{}, err
 	}
 	defer rig.close()
 	command, err := commandBeside(rig.local.Probe)
 	if err != nil {
-		return slurm.Summary{}, err
+		return batch.Summary{}, err
 	}
 	store, err := filepath.Abs(w.Store.Dir)
 	if err != nil {
-		return slurm.Summary{}, err
+		return batch.Summary{}, err
 	}
 	fetched := map[string]error{}
-	return slurm.Run(ctx, slurm.Params{
-		Settings: w.config.Slurm, Orders: orders, Store: results.Store{Dir: store}, Header: header,
-		Resume: w.Resume, OnlyRun: w.RunID, OnlyHost: w.Host, Command: command, Cache: rig.local.Fetcher.Cache, Display: w.display,
-		Prepare: func(ctx context.Context, order slurm.Order) error {
+	return batch.Run(ctx, batch.Params{
+		Scheduler: slurm.Scheduler{Settings: w.config.Slurm}, Poll: w.config.Slurm.Poll,
+		Orders: orders, Store: results.Store{Dir: store}, Header: header,
+		Resume: w.Resume, OnlyRun: w.RunID, OnlyHost: w.Host,
+		Command: command, Cache: rig.local.Fetcher.Cache, Display: w.display,
+		Prepare: func(ctx context.Context, order batch.Order) error {
 			if !order.Physical() {
 				if _, err := rig.virtualGPU(); err != nil {
 					return err
@@ -122,7 +135,7 @@ func commandBeside(probe string) (string, error) {
 // RunSlurmJob is a node's part of a run with the [Slurm] executor: it measures
 // what the job's folder orders, into that folder. Batch scripts reach it through hipmatrix.
 func RunSlurmJob(ctx context.Context, dir string, log io.Writer) error {
-	order, err := slurm.ReadOrder(dir)
+	order, err := batch.ReadOrder(dir)
 	if err != nil {
 		return &RigError{err}
 	}
@@ -134,7 +147,10 @@ func RunSlurmJob(ctx context.Context, dir string, log io.Writer) error {
 	defer w.display.Close()
 	w.Jobs = w.jobsAtOnce(order.Jobs)
 	now := time.Now().UTC()
-	header := results.Header{ID: results.NewID(now), Run: order.Run, Started: now, Host: order.Host, Boot: w.system.Boot(), Plan: order.Share(), Version: version.String()}
+	header := results.Header{
+		ID: results.NewID(now), Run: order.Run, Started: now, Host: order.Host,
+		Boot: w.system.Boot(), Plan: order.Share(), Version: version.String(),
+	}
 	earlier, err := w.takeOrder(order, header.Boot)
 	if err != nil {
 		return &RigError{err}
@@ -144,9 +160,9 @@ func RunSlurmJob(ctx context.Context, dir string, log io.Writer) error {
 }
 
 // takeOrder plans the order for this node, and finds what earlier attempts and --changed spare it.
-func (w *work) takeOrder(order slurm.Order, boot string) (earlier measure.Earlier, err error) {
-	if build := version.Build(w.builtIn); build != order.Build {
-		return earlier, fmt.Errorf("hipmatrix was replaced while the job waited: it was %s, and is %s", order.Build, build)
+func (w *work) takeOrder(order batch.Order, boot string) (earlier measure.Earlier, err error) {
+	if err := order.Adopt(version.String(), version.Build(w.builtIn), w.builtIn); err != nil {
+		return earlier, err
 	}
 	var machine plan.Machine
 	if order.NeedsAMD() {
@@ -156,6 +172,9 @@ func (w *work) takeOrder(order slurm.Order, boot string) (earlier measure.Earlie
 		}
 		for _, warning := range warnings {
 			w.display.Say("warning: " + warning)
+		}
+		if err := slurm.CheckGrant(machine.GPUs); err != nil {
+			return earlier, err
 		}
 	}
 	if w.plan, err = order.Plan(machine); err != nil {

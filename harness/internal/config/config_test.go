@@ -1,6 +1,8 @@
 package config
 
 import (
+	"bytes"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -9,6 +11,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 func load(t *testing.T, text string) (*Config, error) {
@@ -36,23 +39,34 @@ func TestEveryMinorReleaseIsInTheNightlySet(t *testing.T) {
 	}
 }
 
-// The file is frozen: every later release must read it whole.
+// Both files are frozen. The first uses every key of format 1, and the second is what the first release made of it.
+// A later release may add settings, and must give the same value for each of these.
 func TestFormat1(t *testing.T) {
 	c, err := Load("testdata/format-1.toml")
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := []string{
-		c.Mirror, c.DriverRelease, c.CUDALibrary, c.Limits.Virtual.Call.String(), c.Limits.Physical.Case.String(),
-		c.Runtimes[0].Source(), c.Runtimes[1].Source(), c.Runtimes[1].Setup[0], c.Runtimes[2].Name(), c.SetGPUs["cluster"][0], c.CDI["renderD128"],
-		c.Virtual["virtual:gfx942"].Env()[2], c.Variants[0].Env[0], c.Hosts[0].Runner[1], c.Programs[0].ID, c.Programs[0].Judge.Expect[0], c.Slurm.GRES,
+	c.Path = "TESTDATA/" + filepath.Base(c.Path)
+	for i := range c.Programs {
+		c.Programs[i].Place = filepath.ToSlash(c.Programs[i].Place)
 	}
-	want := []string{
-		"file:///srv/debian", "6.4.0", "/opt/cuda/libcudart.so", "8s", "10m0s",
-		"debian trixie", "path $ROCM_PATH", "module load rocm/6.2", "7.2.4 (amd)", "virtual:gfx942", "amd.com/gpu=0",
-		"HIPMATRIX_VGPU_MEMORY_MIB=16384", "HSA_XNACK=1", "gfx90a", "own/returns", "ok", "gpu:mi250:1",
+	frozen, err := os.ReadFile("testdata/format-1.json")
+	if err != nil {
+		t.Fatal(err)
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
+	want := &Config{}
+	decoder := json.NewDecoder(bytes.NewReader(frozen))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(want); err != nil {
+		t.Fatal(err)
+	}
+	// A set without a table of its own has the built-in GPUs, whichever those are.
+	builtIn, err := Load("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want.SetGPUs["quick"], want.SetGPUs["nightly"] = builtIn.SetGPUs["quick"], builtIn.SetGPUs["quick"]
+	if diff := cmp.Diff(want, c, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
@@ -107,20 +121,22 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		"format = 1\n[set.quick]\ngpus = ['90a']": `:3: gpus: "90a" is not a GPU`,
 		"format = 1 1 # x = 7.2.4":                ":1: expected a top-level item to end",
 		"format = 1\nmirror = \nx = 1":            ":2: expected value",
-		"format = 1\n[[variant]]\nname = 'v'\nenv = { ROCR_VISIBLE_DEVICES = 1 }": ":4: ROCR_VISIBLE_DEVICES is set by hipmatrix",
-		"format = 1\n[[case]]\nid = 'a/b'\nfile = 'absent.c'":                     ":4: file: open ",
-		"format = 1\nx = " + strings.Repeat("[", 100_000):                         ":2: nested more than 16 deep",
-		"format = 1\n" + strings.Repeat("a.", 100_000) + "a = 1":                  ":2: nested more than 16 deep",
-		strings.Repeat("#", 2<<20):                                                " is larger than 1 MiB",
-		rocm + "release = 7.10\npath = 'x'" + more:                                ":6: release = 7.10 is ambiguous",
-		rocm + "release = 7.2.4\npath = 'x'" + more:                               `:6: write the release in quotes: "7.2.4"`,
-		rocm + "release = 'seven'\npath = 'x'" + more:                             `:6: release: "seven" is not a ROCm release`,
-		rocm + "relase = '7.2'\npath = 'x'" + more:                                `:6: unknown key "relase" (did you mean "release"?)`,
-		rocm + "release = '7.2'\npath = 7" + more:                                 ":7: path must be a string",
-		rocm + "release = '7.2'\nimage = 'Not An Image'" + more:                   ":7: image: invalid reference",
-		rocm + "release = '7.2'\ndebian = 'sid; true'" + more:                     ":7: debian must name a suite",
-		rocm + "release = '7.2'" + more:                                           ":5: a [[rocm]] needs exactly one of",
-		rocm + "release = '5.7.1'\ndebian = 'forky'" + more:                       `:6: 5.7.1 with the build "debian" is also on line 2`,
+		"format = 1\n[[variant]]\nname = 'v'\nenv = { ROCR_VISIBLE_DEVICES = 1 }":                ":4: ROCR_VISIBLE_DEVICES is set by hipmatrix",
+		"format = 1\n[[case]]\nid = 'a/b'\nfile = 'absent.c'":                                    ":4: file: open ",
+		"format = 1\nx = " + strings.Repeat("[", 100_000):                                        ":2: nested more than 16 deep",
+		"format = 1\n" + strings.Repeat("a.", 100_000) + "a = 1":                                 ":2: nested more than 16 deep",
+		strings.Repeat("#", 2<<20):                                                               " is larger than 1 MiB",
+		"format = 1\nrocm = [\n{release = '7.2', path = 'x'},\n{release = '7.1', pth = 'x'},\n]": `:4: unknown key "pth"`,
+		"format = 1\nrocm = [\n{release = 7.10, path = 'x'},\n]":                                 ":3: release = 7.10 is ambiguous",
+		rocm + "release = 7.10\npath = 'x'" + more:                                               ":6: release = 7.10 is ambiguous",
+		rocm + "release = 7.2.4\npath = 'x'" + more:                                              `:6: write the release in quotes: "7.2.4"`,
+		rocm + "release = 'seven'\npath = 'x'" + more:                                            `:6: release: "seven" is not a ROCm release`,
+		rocm + "relase = '7.2'\npath = 'x'" + more:                                               `:6: unknown key "relase" (did you mean "release"?)`,
+		rocm + "release = '7.2'\npath = 7" + more:                                                ":7: path must be a string",
+		rocm + "release = '7.2'\nimage = 'Not An Image'" + more:                                  ":7: image: invalid reference",
+		rocm + "release = '7.2'\ndebian = 'sid; true'" + more:                                    ":7: debian must name a suite",
+		rocm + "release = '7.2'" + more:                                                          ":5: a [[rocm]] needs exactly one of",
+		rocm + "release = '5.7.1'\ndebian = 'forky'" + more:                                      `:6: 5.7.1 with the build "debian" is also on line 2`,
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), FileName+want) {
 			t.Errorf("%.100q:\n got %v\nwant %s", text, err, want)

@@ -1,4 +1,4 @@
-package slurm
+package batch
 
 import (
 	"errors"
@@ -34,18 +34,19 @@ func (l jobLog) relay(display *progress.Display) {
 }
 
 // advice continues the sentence that says how the job ended. Only what its last start wrote can be the cause.
-func (l jobLog) advice(j *job, state string) string {
+func (l jobLog) advice(j *job, failed bool, terms Terms) string {
 	latest := strings.TrimSpace(l.text[min(j.watch.earlierLog, len(l.text)):])
 	last := strings.TrimSpace(latest[strings.LastIndexByte(latest, '\n')+1:])
 	switch {
-	case l.absent && state == failed:
+	case l.absent && failed:
 		return " and wrote no log: the store must be on a file system that the nodes share"
 	case l.absent:
 		return ""
-	case state == failed && last != "":
+	case failed && last != "":
 		return fmt.Sprintf(": %.500s; its log is %s", strings.TrimPrefix(last, "hipmatrix: "), l.path)
-	case state == failed && j.watch.earlierLog > 0:
-		return fmt.Sprintf(" without a word after it was requeued: `scontrol show job %s` may say why; its log is %s", j.ID, l.path)
+	case failed && j.watch.earlierLog > 0:
+		return fmt.Sprintf(" without a word after it was requeued: `%s %s` may say why; its log is %s",
+			terms.ShowJob, j.ID, l.path)
 	}
 	return "; its log is " + l.path
 }

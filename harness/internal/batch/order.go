@@ -1,4 +1,4 @@
-package slurm
+package batch
 
 import (
 	"cmp"
@@ -6,11 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
@@ -21,21 +19,13 @@ import (
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
-// The files in a job's folder, which is also the store that the job writes.
-const (
-	orderFile    = "order.json"
-	scriptFile   = "job.sh"
-	logFile      = "log"
-	baselineFile = "baseline.toml"
-)
-
 // unknown stands for the GPU and the driver until a node has told them.
 const unknown = "unknown"
 
 // Options are the flags of a run that reach its jobs.
 type Options struct {
-	// Build is that of the hipmatrix which planned the job; no other may run it.
-	Build                      string
+	// Version and Build name the hipmatrix that planned the job, as the package version does.
+	Version, Build             string
 	Repeat, Jobs               int
 	Profiles, Exhaust, Changed bool
 	// Baseline is the text of the baseline, if there is one.
@@ -45,9 +35,9 @@ type Options struct {
 // Order is the work of one job: the cells of one runtime on one GPU. It holds
 // copies of all input, which may be edited while the job waits in the queue.
 type Order struct {
-	Format int
 	Options
-	Config config.Config // with only the order's runtime
+	// Config has only the order's runtime, and only the settings that a node uses.
+	Config config.Config
 	GPU    string
 	// Cells are as the login node knows them, one for each variant.
 	Cells []results.CellRecord
@@ -60,38 +50,56 @@ type Order struct {
 	Earlier []string
 }
 
-// Orders plans the jobs. With `gres` and no GPU selected, each job takes whatever GPU Slurm grants it.
-func Orders(c config.Config, cases []config.Program, s plan.Selection, options Options) ([]Order, error) {
-	planning, machine := c, plan.Machine{Elsewhere: true}
-	if c.Slurm.GRES != "" && len(s.GPUs) == 0 {
-		machine.GPUs = []host.GPU{{Name: unknown, Arch: unknown}}
-		planning.Variants = slices.Clone(c.Variants)
-		for i, variant := range c.Variants { // only the node can rule out a variant for certain AMD GPUs
-			if slices.ContainsFunc(variant.GPUs, func(name string) bool { return strings.HasPrefix(name, "gfx") }) {
-				planning.Variants[i].GPUs = []string{unknown}
-			}
-		}
-	}
-	p, err := plan.Make(&planning, cases, s, machine)
+// Request is the work that the login node divides into orders.
+type Request struct {
+	Options
+	Config    config.Config
+	Cases     []config.Program
+	Selection plan.Selection
+	// GrantsGPU means that jobs ask for a GPU. If none is selected, each job then takes whichever it is granted.
+	GrantsGPU bool
+}
+
+// Orders plans the jobs.
+func Orders(request Request) ([]Order, error) {
+	planned, err := request.plan()
 	if err != nil {
 		return nil, err
 	}
-	c.Path, c.Hosts, c.Programs, c.Slurm = "", nil, nil, config.Slurm{}
 	var orders []Order
-	for _, cells := range p.ByRuntime() {
-		first := len(orders)
+	for _, cells := range planned.ByRuntime() {
+		var ofRuntime []Order
 		for _, cell := range cells {
-			i := first + slices.IndexFunc(orders[first:], func(o Order) bool { return o.GPU == cell.Target.Name })
-			if i < first {
-				i, orders = len(orders), append(orders, Order{Format: format, Options: options, Config: c, GPU: cell.Target.Name, Cases: p.Cases})
+			i := slices.IndexFunc(ofRuntime, func(o Order) bool { return o.GPU == cell.Target.Name })
+			if i < 0 {
+				i = len(ofRuntime)
+				ofRuntime = append(ofRuntime, Order{
+					Options: request.Options, Config: request.Config, GPU: cell.Target.Name, Cases: planned.Cases,
+				})
 			}
 			if !cell.Target.IsCUDA() {
-				orders[i].Config.Runtimes = []config.Runtime{cell.Runtime}
+				ofRuntime[i].Config.Runtimes = []config.Runtime{cell.Runtime}
 			}
-			orders[i].Cells = append(orders[i].Cells, standIn(cell))
+			ofRuntime[i].Cells = append(ofRuntime[i].Cells, standIn(cell))
 		}
+		orders = append(orders, ofRuntime...)
 	}
 	return orders, nil
+}
+
+func (r Request) plan() (plan.Plan, error) {
+	machine := plan.Machine{Elsewhere: true}
+	if r.GrantsGPU && len(r.Selection.GPUs) == 0 {
+		machine.GPUs = []host.GPU{{Name: unknown, Arch: unknown}}
+		// Only the node can rule out a variant that is for certain AMD GPUs.
+		r.Config.Variants = slices.Clone(r.Config.Variants)
+		for i, variant := range r.Config.Variants {
+			if slices.ContainsFunc(variant.GPUs, func(name string) bool { return strings.HasPrefix(name, "gfx") }) {
+				r.Config.Variants[i].GPUs = []string{unknown}
+			}
+		}
+	}
+	return plan.Make(&r.Config, r.Cases, r.Selection, machine)
 }
 
 // standIn returns the cell under which errors are filed if no node ever reports it.
@@ -102,7 +110,8 @@ func standIn(planned plan.Cell) results.CellRecord {
 	}
 	switch spec := planned.Target.Virtual; {
 	case spec != nil:
-		cell.Arch, cell.Driver = spec.Arch, strings.Join(append([]string{results.DriverVirtual}, spec.Profiles...), "+")
+		cell.Arch = spec.Arch
+		cell.Driver = strings.Join(append([]string{results.DriverVirtual}, spec.Profiles...), "+")
 	case planned.Target.IsCUDA():
 		cell.Runtime, cell.Build, cell.Arch, cell.Driver = results.CUDA, "nvidia", unknown, "nvidia"
 	default:
@@ -111,7 +120,7 @@ func standIn(planned plan.Cell) results.CellRecord {
 	return results.CellRecord{Slot: planned.Slot(), Cell: cell}
 }
 
-// Physical reports whether the job needs a GPU from Slurm.
+// Physical reports whether the job needs a GPU from the scheduler.
 func (o Order) Physical() bool { return o.Cells[0].Device == results.Physical }
 
 // NeedsAMD reports whether the job needs one of the node's AMD GPUs.
@@ -145,17 +154,17 @@ func (o Order) folder() string {
 // key changes with anything that the job would do differently.
 func (o Order) key() string {
 	o.Run, o.Host, o.Store, o.Earlier = "", "", results.Store{}, nil
-	return digest(o)
+	return digest(o.stored())
 }
 
-func digest[T any](value T) string {
-	text, _ := json.Marshal(value) // plain data always encodes
-	return fmt.Sprintf("%.8x", sha256.Sum256(text))
+func digest[T storedOrder | []string](value T) string {
+	encoded, _ := json.Marshal(value) // Plain data always encodes.
+	return fmt.Sprintf("%.8x", sha256.Sum256(encoded))
 }
 
-// PlanHash is equal for runs with the same cells and cases in the same part of a cluster.
-func PlanHash(settings config.Slurm, orders []Order) string {
-	parts := []string{settings.Partition, settings.GRES}
+// PlanHash is equal for runs with the same cells and cases in the same part of a cluster, which place describes.
+func PlanHash(place []string, orders []Order) string {
+	parts := slices.Clone(place)
 	for _, o := range orders {
 		for _, cell := range o.Cells {
 			parts = append(parts, cell.Slot)
@@ -170,25 +179,36 @@ func PlanHash(settings config.Slurm, orders []Order) string {
 // Share is the plan in the header of every journal of the job, so that a later attempt makes up for an earlier one.
 func (o Order) Share() string { return digest([]string{o.title(), o.Cells[0].Slot}) }
 
+// Adopt readies the order for the hipmatrix on the node, which may have been upgraded while the job waited. Another
+// release runs its own definitions of the built-in cases. Another build of the same version is refused, because
+// nothing in the results would tell the two apart.
+func (o *Order) Adopt(version, build string, builtIn []results.Case) error {
+	if version == o.Version && build != o.Build {
+		return fmt.Errorf("hipmatrix was replaced while the job waited: it was %s, and is %s", o.Build, build)
+	}
+	for i, ordered := range o.Cases {
+		if ordered.File != "" {
+			continue
+		}
+		at := slices.IndexFunc(builtIn, func(c results.Case) bool { return c.ID == ordered.ID })
+		if at < 0 {
+			return fmt.Errorf("hipmatrix was replaced while the job waited, and %s has no case %s", version, ordered.ID)
+		}
+		o.Cases[i].Case = builtIn[at]
+	}
+	return nil
+}
+
 // Plan plans the order on its node, with the GPUs that the job can see.
 func (o Order) Plan(machine plan.Machine) (plan.Plan, error) {
-	s := plan.Selection{Sets: []string{plan.AllSets}}
+	selected := plan.Selection{Sets: []string{plan.AllSets}}
 	if o.GPU != unknown {
-		s.GPUs = []string{o.GPU}
+		selected.GPUs = []string{o.GPU}
 	}
 	for _, cell := range o.Cells {
-		s.Variants = append(s.Variants, cmp.Or(cell.Variant, selection.Plain))
+		selected.Variants = append(selected.Variants, cmp.Or(cell.Variant, selection.Plain))
 	}
-	if o.NeedsAMD() {
-		granted, _ := strconv.Atoi(os.Getenv("SLURM_GPUS_ON_NODE"))
-		switch {
-		case !slices.ContainsFunc(machine.GPUs, func(gpu host.GPU) bool { return gpu.Arch != "" }):
-			return plan.Plan{}, errors.New("the node shows this job no AMD GPU: check `partition` and `gres` under [slurm], or select virtual GPUs with --gpu")
-		case len(machine.GPUs) > max(granted, 1):
-			return plan.Plan{}, fmt.Errorf("the job sees %d GPUs and was granted %d, and nothing says which: gres.conf needs Flags=amd_gpu_env, or cgroup.conf ConstrainDevices=yes", len(machine.GPUs), granted)
-		}
-	}
-	return plan.Make(&o.Config, o.Cases, s, machine)
+	return plan.Make(&o.Config, o.Cases, selected, machine)
 }
 
 // BaselineFile returns the copy of the baseline in the job's folder, or "" if the run has none.
@@ -226,34 +246,3 @@ func (o Order) Journals(dir string) ([]*results.Journal, error) {
 	}
 	return journals, nil
 }
-
-// ReadOrder reads the order in a job's folder.
-func ReadOrder(dir string) (Order, error) {
-	path := filepath.Join(dir, orderFile)
-	o, err := readFile[Order](path)
-	if err == nil && (len(o.Cells) == 0 || len(o.Config.Runtimes) == 0) {
-		err = fmt.Errorf("%s names no cell", path)
-	}
-	return o, err
-}
-
-// write fills the job's folder. command is hipmatrix, and cache its cache.
-func (o Order) write(dir, command, cache string) error {
-	here, err := os.Getwd()
-	if err != nil {
-		return err
-	}
-	// `setup` lines start in the folder that they would without Slurm, if the node has it.
-	script := fmt.Sprintf("#!/bin/sh\ncd %s 2>/dev/null\nexport HIPMATRIX_CACHE=%s\nexec %s slurm-job %s >>%s 2>&1\n",
-		quote(here), quote(cache), quote(command), quote(dir), quote(filepath.Join(dir, logFile)))
-	if err := writeFile(filepath.Join(dir, orderFile), o); err != nil {
-		return err
-	}
-	_ = os.Remove(filepath.Join(dir, logFile)) // an earlier attempt's errors would pass for this one's
-	if o.Baseline != nil {
-		err = os.WriteFile(o.BaselineFile(dir), o.Baseline, 0o644)
-	}
-	return errors.Join(err, os.WriteFile(filepath.Join(dir, scriptFile), []byte(script), 0o644))
-}
-
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
