@@ -2,7 +2,6 @@
 package textfile
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -20,13 +19,7 @@ func Read(path string, limit int) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	// An audit reads whole source trees, so the buffer is sized once and only a marked file is decoded.
-	var buffer bytes.Buffer
-	if info, err := file.Stat(); err == nil {
-		buffer.Grow(int(min(info.Size(), int64(limit))) + bytes.MinRead)
-	}
-	_, err = buffer.ReadFrom(io.LimitReader(file, int64(limit)+1))
-	data := buffer.Bytes()
+	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
 	switch {
 	case err != nil:
 		return "", err
@@ -35,10 +28,9 @@ func Read(path string, limit int) (string, error) {
 	case len(data) > limit:
 		return "", fmt.Errorf("%s is larger than %d MiB", path, limit>>20)
 	}
-	if len(data) > 0 && data[0] >= 0xef { // every mark starts with EF, FE or FF
-		if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
-			return "", fmt.Errorf("%s: %w", path, err)
-		}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
 	}
 	return strings.ReplaceAll(string(data), "\r\n", "\n"), nil
 }

@@ -24,8 +24,8 @@ func (t Table) Err() error { return t.file.err }
 // Line returns the line of a key or, if it is absent or "", of the nearest thing that holds it.
 func (t Table) Line(key string) int {
 	for at := t.at.key(key); at != ""; at = at.parent() {
-		if found, known := t.file.spots()[at]; known {
-			return found.line
+		if found, known := t.file.spots[at]; known {
+			return t.file.lineAt(found.offset)
 		}
 	}
 	return 1

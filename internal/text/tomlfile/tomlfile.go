@@ -7,44 +7,48 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/BurntSushi/toml"
 )
 
 // document is what the tables of one file share.
 type document struct {
-	name  string
-	meta  toml.MetaData
-	spots func() map[place]spot
-	err   error
+	name, text string
+	meta       toml.MetaData
+	spots      map[place]spot
+	err        error
 }
 
 // Decode returns the top table of a file's text.
 func Decode(name, text string) (Table, error) {
-	structure := blank(text)
-	if line := tooDeep(structure); line > 0 {
-		return Table{}, fmt.Errorf("%s:%d: nested more than %d deep", name, line, maxDepth)
+	spots, refused := locate(text)
+	file := &document{name: name, text: text, spots: spots}
+	if refused != nil {
+		return Table{}, fmt.Errorf("%s:%d: %s", name, file.lineAt(refused.offset), refused.cause)
 	}
-	top := Table{file: &document{name: name, spots: sync.OnceValue(func() map[place]spot { return locate(text, structure) })}}
+	top := Table{file: file}
 	var err error
-	if top.file.meta, err = toml.Decode(text, &top.values); err != nil {
-		return Table{}, syntaxError(name, structure, err)
+	file.meta, err = toml.Decode(text, &top.values)
+	if err != nil {
+		return Table{}, file.syntaxError(err)
 	}
 	return top, nil
 }
 
-var unquotedRelease = regexp.MustCompile(`[=\[,]\s*(v?\d+\.\d+\.\d+)\s*([#,\]]|$)`)
+func (d *document) lineAt(offset int) int { return 1 + strings.Count(d.text[:offset], "\n") }
 
-func syntaxError(name, structure string, err error) error {
+var unquotedRelease = regexp.MustCompile(`^(v?\d+\.\d+\.\d+)\s*([#,\]}\n]|$)`)
+
+func (d *document) syntaxError(err error) error {
 	syntax, isSyntax := errors.AsType[toml.ParseError](err)
 	if !isSyntax {
-		return fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", d.name, err)
 	}
-	// The offset is right where the decoder's own count is one ahead, at the end of a line.
-	line := 1 + strings.Count(structure[:min(max(syntax.Position.Start, 0), len(structure))], "\n")
-	if match := unquotedRelease.FindStringSubmatch(strings.Split(structure, "\n")[line-1]); match != nil {
-		return fmt.Errorf("%s:%d: write the release in quotes: %q", name, line, match[1])
+	// The offset is right where the decoder's own count of lines is one ahead, at the end of a line.
+	offset := min(max(syntax.Position.Start, 0), len(d.text))
+	word := 1 + strings.LastIndexAny(d.text[:offset], "=[, \t\n")
+	if match := unquotedRelease.FindStringSubmatch(d.text[word:]); match != nil {
+		return fmt.Errorf("%s:%d: write the release in quotes: %q", d.name, d.lineAt(offset), match[1])
 	}
-	return fmt.Errorf("%s:%d: %s", name, line, syntax.Message)
+	return fmt.Errorf("%s:%d: %s", d.name, d.lineAt(offset), syntax.Message)
 }

@@ -130,7 +130,7 @@ func (t Table) Release(key string) string {
 	var number float64
 	if t.file.meta.PrimitiveDecode(t.values[key], &number) != nil {
 		text = t.Text(key, "")
-	} else if text = t.file.spots()[t.at.key(key)].value; text == "" {
+	} else if text = t.file.spots[t.at.key(key)].number; text == "" {
 		t.must(key, "a string, in quotes")
 	} else if _, minor, _ := strings.Cut(text, "."); len(minor) > 1 && strings.HasSuffix(minor, "0") {
 		t.Fail(key, fmt.Sprintf("%s = %s is ambiguous, because as a number it equals %v: write it in quotes, %[2]q", key, text, number))
