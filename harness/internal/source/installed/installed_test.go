@@ -1,6 +1,6 @@
 //go:build linux
 
-package source
+package installed
 
 import (
 	"os"
@@ -9,8 +9,13 @@ import (
 	"testing"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
+	"github.com/hipmatrix/hipmatrix/harness/internal/source/provider"
 	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 )
+
+func fetch(t *testing.T, r config.Runtime) (provider.Runtime, error) {
+	return Provider{}.Fetch(t.Context(), provider.Request{Runtime: r})
+}
 
 // site returns a home with an installation, a module for it, and a profile that talks.
 func site(t *testing.T) (home, prefix string) {
@@ -40,12 +45,12 @@ func TestSetupLoadsAModule(t *testing.T) {
 	testrig.Need(t, "modulecmd")
 	_, prefix := site(t)
 	r := config.Runtime{Path: "$ROCM_PATH", Setup: []string{"module use ~/modules", "module load rocm/6.2"}}
-	got, err := Fetcher{}.Fetch(t.Context(), r, nil)
+	got, err := fetch(t, r)
 	if err != nil || got.Prefix != prefix || !strings.Contains(strings.Join(got.Env, "\n"), "LD_LIBRARY_PATH=/site/lib") {
 		t.Errorf("got %+v and %v, want %s with the module's search path", got, err, prefix)
 	}
 	r.Setup = append(r.Setup, "module load rocm/9.9")
-	if _, err := (Fetcher{}).Fetch(t.Context(), r, nil); err == nil || !strings.Contains(err.Error(), "Unable to locate a modulefile") {
+	if _, err := fetch(t, r); err == nil || !strings.Contains(err.Error(), "Unable to locate a modulefile") {
 		t.Errorf("a module that does not exist gives %v", err)
 	}
 }
@@ -64,7 +69,7 @@ func TestSetupLines(t *testing.T) {
 		{`echo "unclosed`, "unexpected EOF"},
 		{`export ROCM_PATH=$HOME`, "has no lib/libamdhip64.so"},
 	} {
-		got, err := Fetcher{}.Fetch(t.Context(), config.Runtime{Path: "$ROCM_PATH", Setup: []string{test.line}}, nil)
+		got, err := fetch(t, config.Runtime{Path: "$ROCM_PATH", Setup: []string{test.line}})
 		if test.problem == "" && (err != nil || got.Prefix != prefix) || test.problem != "" && (err == nil || !strings.Contains(err.Error(), test.problem)) {
 			t.Errorf("%s gives %q and %v, want the problem %q", test.line, got.Prefix, err, test.problem)
 		}

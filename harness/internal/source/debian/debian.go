@@ -1,0 +1,32 @@
+// Package debian provides Debian's builds of ROCm, unpacked into the cache.
+package debian
+
+import (
+	"context"
+
+	"github.com/hipmatrix/hipmatrix/harness/internal/config"
+	"github.com/hipmatrix/hipmatrix/harness/internal/source/provider"
+	"github.com/hipmatrix/hipmatrix/internal/rocm"
+	"github.com/hipmatrix/hipmatrix/internal/rocm/debianroot"
+)
+
+// Provider implements provider.Provider.
+type Provider struct{}
+
+// Serves implements provider.Provider.
+func (Provider) Serves(r config.Runtime) bool { return len(r.Debian) > 0 }
+
+// Downloads implements provider.Provider.
+func (Provider) Downloads(config.Runtime) bool { return true }
+
+// Fetch implements provider.Provider.
+func (Provider) Fetch(ctx context.Context, request provider.Request) (provider.Runtime, error) {
+	root, err := debianroot.Ensure(ctx, debianroot.Params{
+		Cache: request.Cache, Mirror: request.Mirror, Progress: request.Task.Report,
+		Release: request.Runtime.Release, Suites: request.Runtime.Debian,
+	})
+	if err != nil {
+		return provider.Runtime{}, provider.NotDownloaded(err)
+	}
+	return provider.Runtime{ID: root.ID, Release: rocm.ReleaseIn(root.Version), Prefix: root.Dir}, nil
+}
