@@ -76,6 +76,16 @@ func (r *rig) close() {
 	}
 }
 
+// Obtain is Provide with its progress shown. A cell that needs no ROCm wants the zero runtime, and gets it.
+func (r *rig) Obtain(ctx context.Context, wanted config.Runtime) (source.Runtime, func(), error) {
+	if wanted.Release == "" {
+		return source.Runtime{}, func() {}, nil
+	}
+	task := r.display.Start(wanted.Name())
+	defer task.End()
+	return r.Provide(ctx, wanted, task)
+}
+
 func (r *rig) Provide(ctx context.Context, wanted config.Runtime, task *progress.Task) (source.Runtime, func(), error) {
 	if r.containers != nil && fitsContainer(wanted) {
 		provided, done, err := r.containers.Provide(ctx, wanted, task)

@@ -8,7 +8,10 @@ import (
 	"os"
 	"time"
 
+	"github.com/hipmatrix/hipmatrix/harness/internal/job"
 	"github.com/hipmatrix/hipmatrix/harness/internal/measure"
+	"github.com/hipmatrix/hipmatrix/harness/internal/record"
+	"github.com/hipmatrix/hipmatrix/harness/internal/target"
 	"github.com/hipmatrix/hipmatrix/internal/store/baseline"
 	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/internal/version"
@@ -63,10 +66,7 @@ func (w *work) runHere(ctx context.Context, header results.Header, earlier measu
 		return nil, &RigError{fmt.Errorf("%w; name a writable folder with --store", err)}
 	}
 	w.announce(header.Run)
-	tally, err := measure.Run(ctx, measure.Params{
-		Plan: w.plan, Config: w.config, Executor: rig, VirtualGPU: rig.virtualGPU, System: w.system, Journal: journal, Display: w.display,
-		Earlier: earlier, Jobs: w.Jobs, Repeat: w.Repeat, Profiles: w.Profiles, Exhaust: w.AllowExhaustion, Recheck: w.Recheck,
-	})
+	tally, err := w.measure(ctx, rig, journal, earlier)
 	switch {
 	case ctx.Err() != nil:
 		err = fmt.Errorf("interrupted after %s; what was measured is kept, and the same command with --resume does the rest", text.Count(tally.Measured, "result"))
@@ -91,6 +91,36 @@ func (w *work) runHere(ctx context.Context, header results.Header, earlier measu
 	return report, nil
 }
 
+// measure carries out the plan into the journal. Only an interrupt or a journal that cannot be written is an error.
+func (w *work) measure(
+	ctx context.Context, rig *rig, journal *results.Writer, earlier measure.Earlier,
+) (record.Tally, error) {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	recorder := record.Start(w.plan, journal, w.display, abort)
+	measure.Run(ctx, measure.Options{
+		Cells: w.plan.ByRuntime(),
+		Jobs:  job.All(w.plan.Cases),
+		Rig: &target.Rig{
+			Config:     w.config,
+			System:     w.system,
+			Driver:     w.system.Driver().WithRelease(w.config.DriverRelease),
+			VirtualGPU: rig.virtualGPU,
+			Processors: make(target.Semaphore, w.Jobs),
+			Sessions:   make(target.Semaphore, w.Jobs+1), // One cell opens while the others work.
+			Profiles:   w.Profiles,
+			Exhaust:    w.AllowExhaustion,
+			Notify:     w.display.Say,
+		},
+		Executor: rig,
+		Sink:     recorder,
+		Earlier:  earlier,
+		Repeat:   w.Repeat,
+		Recheck:  w.Recheck,
+	})
+	return recorder.Finish(), context.Cause(ctx)
+}
+
 func (w *work) announce(run string) {
 	line := fmt.Sprintf("run %s: %s in %s", run, text.Count(len(w.plan.Cases), "case"), text.Count(len(w.plan.Cells), "cell"))
 	if size := download(w.plan); size > 0 {
@@ -99,7 +129,7 @@ func (w *work) announce(run string) {
 	w.display.Say(line)
 }
 
-func summary(tally measure.Tally, took time.Duration) string {
+func summary(tally record.Tally, took time.Duration) string {
 	line := fmt.Sprintf("measured %s in %.1f s (%.1f s of processor time in cases)", text.Count(tally.Measured, "result"), took.Seconds(), tally.CPU.Seconds())
 	if tally.Unchanged > 0 {
 		line += fmt.Sprintf("; %d more were already in the store", tally.Unchanged)

@@ -45,7 +45,7 @@ func (c *choice) Type() string   { return "WORD" }
 func (c *choice) Set(typed string) error {
 	word := strings.ToLower(strings.TrimSpace(typed))
 	if !slices.Contains(c.words, word) {
-		return fmt.Errorf("choose from %s%s", strings.Join(c.words, ", "), text.Hint(typed, c.words))
+		return fmt.Errorf("choose from %s%s", strings.Join(c.words, ", "), text.Hint(word, c.words))
 	}
 	c.word = word
 	return nil

@@ -1,138 +1,111 @@
-// Package measure carries out a plan: it opens cells through an executor,
-// decides how often each case must run for a true verdict, and journals the findings.
+// Package measure runs jobs in cells. It decides how often each must run for a true
+// verdict, and hands the findings to a sink. What depends on the kind of GPU is
+// in package target, and what depends on the kind of case is in package job.
 package measure
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
 	"github.com/hipmatrix/hipmatrix/harness/internal/executor"
-	"github.com/hipmatrix/hipmatrix/harness/internal/host"
-	"github.com/hipmatrix/hipmatrix/harness/internal/plan"
-	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
+	"github.com/hipmatrix/hipmatrix/harness/internal/job"
 	"github.com/hipmatrix/hipmatrix/harness/internal/source"
+	"github.com/hipmatrix/hipmatrix/harness/internal/target"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
-// Params describe a run.
-type Params struct {
-	Plan     plan.Plan
-	Config   *config.Config
-	Executor executor.Executor
-	System   host.System
-	Journal  *results.Writer
-	Display  *progress.Display
-	// VirtualGPU returns the virtual GPU's library.
-	VirtualGPU func() (string, error)
+// Executor obtains runtimes and starts supervisors. Its errors are faults of the rig.
+type Executor interface {
+	// Obtain makes a runtime ready to start. The caller calls done after its last cell.
+	Obtain(ctx context.Context, wanted config.Runtime) (provided source.Runtime, done func(), err error)
+	// Start starts the supervisor of a cell. The caller stops the session.
+	Start(ctx context.Context, cell executor.Cell) (*executor.Session, error)
+}
+
+// Options describe a run.
+type Options struct {
+	// Cells holds a group for each runtime.
+	Cells    [][]target.Planned
+	Jobs     []job.Job
+	Rig      *target.Rig
+	Executor Executor
+	Sink     Sink
 	// Earlier is what need not, or must not, run again.
 	Earlier Earlier
-	// Jobs is how many cases run at a time on virtual GPUs.
-	Jobs int
 	// Repeat, if not 0, replaces each case's number of repeats.
 	Repeat int
-	// Profiles reruns virtual cases under each device profile.
-	Profiles bool
-	// Exhaust lets cases exhaust the memory of an APU or a shared GPU.
-	Exhaust bool
 	// Recheck, if set, picks the results that are run again to rule out a flake.
 	Recheck func(results.Result) bool
 }
 
-// Tally counts what a run did.
-type Tally struct {
-	Measured, Errors, Unchanged int
-	// CPU is the processor time of the case processes.
-	CPU time.Duration
-}
-
 type run struct {
-	Params
-	driver   host.Driver
-	record   *recorder
-	gpus     *gpuPool
-	builds   *builds
-	slots    chan struct{} // one for each process on a virtual GPU
-	sessions chan struct{} // one for each open virtual cell
+	Options
+
+	mu sync.Mutex
+	// undecided holds a function for each cell in doubt, which fills it.
+	undecided []func()
 }
 
-// Run measures the plan. A fault of the rig becomes `error` results in the cells
-// that it reaches; only an interrupt or a journal that cannot be written ends the run.
-func Run(ctx context.Context, p Params) (Tally, error) {
-	ctx, abort := context.WithCancelCause(ctx)
-	defer abort(nil)
-	r := &run{
-		Params: p, driver: p.System.Driver().WithRelease(p.Config.DriverRelease), record: newRecorder(p, abort), gpus: newGPUPool(p), builds: &builds{},
-		slots: make(chan struct{}, p.Jobs), sessions: make(chan struct{}, p.Jobs+1),
-	}
+// Run measures every job in every cell, until ctx ends. A fault of
+// the rig becomes `error` findings in the cells that it reaches.
+func Run(ctx context.Context, options Options) {
+	r := &run{Options: options}
 	var working sync.WaitGroup
-	runtimes := make(chan struct{}, r.runtimesAtOnce())
-	for _, cells := range p.Plan.ByRuntime() {
-		if !acquire(ctx, runtimes) {
+	runtimes := make(target.Semaphore, r.runtimesAtOnce())
+	for _, cells := range r.Cells {
+		if runtimes.Acquire(ctx) != nil {
 			break
 		}
 		working.Go(func() {
-			defer func() { <-runtimes }()
+			defer runtimes.Release()
 			r.measureRuntime(ctx, cells)
 		})
 	}
 	working.Wait()
-	return r.record.finish(), context.Cause(ctx)
+	if ctx.Err() == nil {
+		for _, settle := range r.undecided {
+			settle()
+		}
+	}
 }
 
 // runtimesAtOnce keeps every GPU busy, and few images in use if the disk is short.
 func (r *run) runtimesAtOnce() int {
 	limit := 4
-	if r.Config.Limits.Disk > 0 {
+	if r.Rig.Config.Limits.Disk > 0 {
 		limit = 2
 	}
-	for _, cell := range r.Plan.Cells {
-		limit = max(limit, len(cell.Target.Nodes))
+	for _, cells := range r.Cells {
+		for _, cell := range cells {
+			limit = max(limit, cell.Target.Describe().Count)
+		}
 	}
 	return limit
 }
 
-func acquire(ctx context.Context, tokens chan struct{}) bool {
-	select {
-	case tokens <- struct{}{}:
-		if ctx.Err() == nil {
-			return true
+// measureRuntime measures the cells that share a runtime.
+func (r *run) measureRuntime(ctx context.Context, cells []target.Planned) {
+	wanted := cells[0].Runtime
+	runtime, done, err := r.Executor.Obtain(ctx, wanted)
+	if err != nil {
+		for _, planned := range cells {
+			r.newCell(planned, runtime).abandon(ctx, fmt.Errorf("%s cannot be had: %w", wanted.Source(), err))
 		}
-		<-tokens
-	case <-ctx.Done():
+		return
 	}
-	return false
-}
-
-func (r *run) measureRuntime(ctx context.Context, cells []plan.Cell) {
-	var runtime source.Runtime
-	var err error
-	if wanted := cells[0].Runtime; !cells[0].Target.IsCUDA() {
-		task := r.Display.Start(wanted.Name())
-		var done func()
-		runtime, done, err = r.Executor.Provide(ctx, wanted, task)
-		task.End()
-		if err == nil {
-			defer done()
-		}
-	}
+	defer done()
 	var working sync.WaitGroup
 	for _, planned := range cells {
-		working.Go(func() {
-			c := r.newCell(planned, runtime)
-			if err != nil {
-				c.abandon(ctx, fmt.Errorf("%s cannot be had: %w", planned.Runtime.Source(), err))
-			} else {
-				c.measure(ctx)
-			}
-		})
+		working.Go(func() { r.newCell(planned, runtime).measure(ctx) })
 	}
 	working.Wait()
 }
 
-func digest(parts ...string) string {
-	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
+// postpone keeps work for the end of the run.
+func (r *run) postpone(settle func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.undecided = append(r.undecided, settle)
 }

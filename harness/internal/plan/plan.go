@@ -11,10 +11,9 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
+	"github.com/hipmatrix/hipmatrix/harness/internal/target"
 	"github.com/hipmatrix/hipmatrix/internal/store/selection"
 	"github.com/hipmatrix/hipmatrix/internal/text"
-	"github.com/hipmatrix/hipmatrix/results"
-	"github.com/hipmatrix/hipmatrix/virtualgpu"
 )
 
 // AllSets selects the releases of every set.
@@ -33,43 +32,8 @@ type Machine struct {
 	Elsewhere bool
 }
 
-// Target is one column of the matrix.
-type Target struct {
-	Name    string
-	Virtual *virtualgpu.Spec
-	// Nodes are the identical physical GPUs that share the column's work.
-	Nodes []host.GPU
-}
-
-// IsCUDA reports whether the target is the CUDA reference.
-func (t Target) IsCUDA() bool { return t.Name == "cuda" }
-
-// Device returns the kind of GPU.
-func (t Target) Device() results.Device {
-	if t.Virtual != nil {
-		return results.Virtual
-	}
-	return results.Physical
-}
-
-// Cell is one piece of work. CUDA's has no Runtime.
-type Cell struct {
-	Runtime config.Runtime
-	Target  Target
-	Variant config.Variant
-}
-
-// Slot names the cell before anything is measured.
-func (c Cell) Slot() string {
-	slot := c.Target.Name
-	if !c.Target.IsCUDA() {
-		slot = c.Runtime.Name() + " on " + slot
-	}
-	if c.Variant.Name != "" {
-		slot += ", variant " + c.Variant.Name
-	}
-	return slot
-}
+// Cell is one piece of work.
+type Cell = target.Planned
 
 // Plan is the work of a run.
 type Plan struct {
@@ -82,7 +46,7 @@ type Plan struct {
 func (p Plan) Runtimes() []config.Runtime {
 	var runtimes []config.Runtime
 	for _, cells := range p.ByRuntime() {
-		if !cells[0].Target.IsCUDA() {
+		if cells[0].NeedsROCm() {
 			runtimes = append(runtimes, cells[0].Runtime)
 		}
 	}
@@ -140,13 +104,14 @@ func Make(c *config.Config, suite []config.Program, s Selection, machine Machine
 	if s.Variants, err = selection.Variants(s.Variants, variants); err != nil {
 		return Plan{}, err
 	}
+	gpus := newCatalog(c, machine)
 	for _, runtime := range runtimes {
-		targets, err := targetsOf(c, runtime, s, machine)
+		targets, err := gpus.targetsOf(runtime, s)
 		if err != nil {
 			return Plan{}, err
 		}
-		for _, target := range targets {
-			p.add(c, Cell{Runtime: runtime, Target: target}, s)
+		for _, gpu := range targets {
+			p.add(c, Cell{Runtime: runtime, Target: gpu}, s)
 		}
 	}
 	if len(p.Cells) == 0 {
@@ -158,12 +123,13 @@ func Make(c *config.Config, suite []config.Program, s Selection, machine Machine
 
 // add adds a cell and its variants, as far as they are selected.
 func (p *Plan) add(c *config.Config, cell Cell, s Selection) {
-	if cell.Target.IsCUDA() {
+	if !cell.NeedsROCm() {
 		cell.Runtime = config.Runtime{}
 	}
 	for _, variant := range append([]config.Variant{{}}, c.Variants...) {
 		inSet := len(variant.Sets) == 0 || slices.ContainsFunc(variant.Sets, func(set string) bool { return slices.Contains(cell.Runtime.Sets, set) })
-		onGPU := slices.Contains(variant.GPUs, cell.Target.Name) || len(variant.GPUs) == 0 && (variant.Name == "" || !cell.Target.IsCUDA())
+		onEveryGPU := len(variant.GPUs) == 0 && (variant.Name == "" || cell.NeedsROCm())
+		onGPU := onEveryGPU || slices.Contains(variant.GPUs, cell.Target.Describe().Name)
 		cell.Variant = variant
 		planned := slices.ContainsFunc(p.Cells, func(other Cell) bool { return other.Slot() == cell.Slot() })
 		if inSet && onGPU && !planned && slices.Contains(s.Variants, cmp.Or(variant.Name, selection.Plain)) {

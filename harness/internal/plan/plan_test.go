@@ -31,7 +31,7 @@ func TestIdenticalGPUsShareAColumnAndPartitionsCountOnce(t *testing.T) {
 		return host.GPU{Name: arch, Arch: arch, PCI: pci, Partition: partition}
 	}
 	p, err := planned(t, Selection{ROCm: []string{"v7.2"}}, gpu("gfx942", "a", true), gpu("gfx942", "a", true), gpu("gfx942", "b", true), gpu("gfx1100", "c", false))
-	if want := []string{"7.2.4 (debian) on gfx942", "7.2.4 (debian) on gfx1100"}; err != nil || !slices.Equal(slots(p), want) || len(p.Cells[0].Target.Nodes) != 2 {
+	if want := []string{"7.2.4 (debian) on gfx942", "7.2.4 (debian) on gfx1100"}; err != nil || !slices.Equal(slots(p), want) || p.Cells[0].Target.Describe().Count != 2 {
 		t.Errorf("got %+v (%v), want %v with two GPUs for the first", p.Cells, err, want)
 	}
 }

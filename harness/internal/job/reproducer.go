@@ -1,0 +1,38 @@
+package job
+
+import (
+	"context"
+	"time"
+
+	"github.com/hipmatrix/hipmatrix/harness/internal/config"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// reproducer is a user's C or C++ program, which is compiled for each release.
+type reproducer struct {
+	definition config.Program
+	builds     *builds
+}
+
+func (r reproducer) Case() results.Case { return r.definition.Case }
+
+func (r reproducer) Prepare(ctx context.Context, cell Cell) (wire.Job, *results.Finding, error) {
+	built, err := r.builds.build(ctx, cell, r.definition)
+	if err != nil {
+		return wire.Job{}, nil, err
+	}
+	if built.Refusal != nil {
+		refusal := *built.Refusal // Other cells share the build.
+		refusal.Time = time.Now().UTC()
+		return wire.Job{}, &refusal, nil
+	}
+	request := cell.request(r.definition.Case)
+	request.Binary = built.Binary
+	request.Judge = r.definition.Judge
+	if deadline := r.definition.Deadline; deadline > 0 {
+		request.CaseDeadline = deadline
+		request.CallDeadline = 2 * deadline // Only the case's deadline counts.
+	}
+	return request, nil, nil
+}

@@ -1,0 +1,99 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/hipmatrix/hipmatrix/harness/internal/executor"
+	"github.com/hipmatrix/hipmatrix/harness/internal/source"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// Cell is a planned cell whose supervisor has started.
+type Cell struct {
+	Planned
+	Rig *Rig
+	// Provided is the runtime that was obtained for Planned.Runtime.
+	Provided source.Runtime
+	Session  *executor.Session
+	Record   *results.CellRecord
+	// Spent is told the processor time of each process.
+	Spent func(time.Duration)
+}
+
+// Run runs one process. Trouble with the supervisor comes back as an error finding.
+func (c *Cell) Run(ctx context.Context, job wire.Job) wire.Attempt {
+	reply, err := c.Session.Ask(ctx, wire.Request{Job: &job})
+	if err != nil {
+		return wire.Attempt{Finding: Fault(err)}
+	}
+	c.Spent(reply.Attempt.CPU)
+	return *reply.Attempt
+}
+
+// HealthJob returns the check that opens every cell.
+func (c *Cell) HealthJob() wire.Job {
+	// The first process reads the runtime's libraries from a cold disk.
+	deadline := max(c.Target.Conditions(c.Rig).Deadlines.Case, c.Rig.Config.Limits.Physical.Call)
+	return wire.Job{Case: wire.HealthCase, CallDeadline: deadline, CaseDeadline: 2 * deadline}
+}
+
+// CheckHealth runs the health check, and records what was really loaded. The attempt's Found is never nil.
+func (c *Cell) CheckHealth(ctx context.Context) (wire.Attempt, error) {
+	health := c.Run(ctx, c.HealthJob())
+	health.Found = cmp.Or(health.Found, &wire.Found{})
+	c.Record.Inventory = health.Found.Inventory
+	c.Record.HIPVersion = health.Found.Version
+	c.Record.Product = health.Found.Product
+	c.Record.Executor = c.Session.Executor
+	c.Record.Library = c.Session.Ready.Library
+	c.Record.LibraryHash = c.Session.Ready.LibraryHash
+	if !c.NeedsROCm() {
+		return health, nil
+	}
+	return health, c.recordRelease()
+}
+
+// recordRelease files the cell under the release that was loaded. The configuration's label is only a claim.
+func (c *Cell) recordRelease() error {
+	label := c.Runtime.Release
+	stated := cmp.Or(c.Provided.Release, c.Session.Ready.Release)
+	release, basis, err := trueRelease(label, stated, c.Record.HIPVersion)
+	if err != nil {
+		return err
+	}
+	c.Record.ROCm = release
+	if release != label {
+		c.Record.Label = label
+		c.Rig.Notify(fmt.Sprintf("warning: %s is labelled %s but holds ROCm %s, %s; its results are filed under %[3]s",
+			c.Runtime.Source(), label, release, basis))
+	}
+	return nil
+}
+
+// Unhealthy returns the error of a cell whose health check ended so.
+func Unhealthy(health results.Finding) error {
+	return fmt.Errorf("the health check failed: %s", Explain(health))
+}
+
+// Explain tells a finding in one line, with the last thing that its process printed.
+func Explain(f results.Finding) string {
+	parts := []string{f.Reason}
+	if f.Outcome != results.Error {
+		parts = []string{f.Summary(), f.Reason}
+	}
+	lines := strings.Split(strings.TrimSpace(f.Output), "\n")
+	if last := lines[len(lines)-1]; !strings.Contains(f.Reason, last) {
+		parts = append(parts, fmt.Sprintf("%.300s", last))
+	}
+	return strings.Join(parts, ": ")
+}
+
+// Fault returns the finding for a fault of the rig.
+func Fault(err error) results.Finding {
+	return results.Finding{Outcome: results.Error, Reason: err.Error(), Time: time.Now().UTC()}
+}
