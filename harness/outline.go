@@ -47,8 +47,9 @@ func Plan(s Selection) (*Outline, error) {
 	defer w.display.Close()
 	outline := &Outline{Cells: []PlannedCell{}, Download: download(w.plan)}
 	for _, cell := range w.plan.Cells {
-		planned := PlannedCell{cell.Runtime.Release, cell.Runtime.Build, cell.Target.Name, cell.Target.Device(), cell.Variant.Name, ""}
-		if !cell.Target.IsCUDA() {
+		gpu := cell.Target.Describe()
+		planned := PlannedCell{cell.Runtime.Release, cell.Runtime.Build, gpu.Name, gpu.Device, cell.Variant.Name, ""}
+		if cell.NeedsROCm() {
 			planned.Source = cell.Runtime.Source()
 		}
 		outline.Cells = append(outline.Cells, planned)

@@ -15,12 +15,13 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
 	"github.com/hipmatrix/hipmatrix/harness/internal/plan"
 	"github.com/hipmatrix/hipmatrix/harness/internal/source"
+	"github.com/hipmatrix/hipmatrix/harness/internal/target"
 	"github.com/hipmatrix/hipmatrix/internal/store/selection"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
 // unknown stands for the GPU and the driver until a node has told them.
-const unknown = "unknown"
+const unknown = target.Unknown
 
 // Options are the flags of a run that reach its jobs.
 type Options struct {
@@ -70,17 +71,17 @@ func Orders(request Request) ([]Order, error) {
 	for _, cells := range planned.ByRuntime() {
 		var ofRuntime []Order
 		for _, cell := range cells {
-			i := slices.IndexFunc(ofRuntime, func(o Order) bool { return o.GPU == cell.Target.Name })
+			i := slices.IndexFunc(ofRuntime, func(o Order) bool { return o.GPU == cell.Target.Describe().Name })
 			if i < 0 {
 				i = len(ofRuntime)
 				ofRuntime = append(ofRuntime, Order{
-					Options: request.Options, Config: request.Config, GPU: cell.Target.Name, Cases: planned.Cases,
+					Options: request.Options, Config: request.Config, GPU: cell.Target.Describe().Name, Cases: planned.Cases,
 				})
 			}
-			if !cell.Target.IsCUDA() {
+			if cell.NeedsROCm() {
 				ofRuntime[i].Config.Runtimes = []config.Runtime{cell.Runtime}
 			}
-			ofRuntime[i].Cells = append(ofRuntime[i].Cells, standIn(cell))
+			ofRuntime[i].Cells = append(ofRuntime[i].Cells, cell.Record())
 		}
 		orders = append(orders, ofRuntime...)
 	}
@@ -100,24 +101,6 @@ func (r Request) plan() (plan.Plan, error) {
 		}
 	}
 	return plan.Make(&r.Config, r.Cases, r.Selection, machine)
-}
-
-// standIn returns the cell under which errors are filed if no node ever reports it.
-func standIn(planned plan.Cell) results.CellRecord {
-	cell := results.Cell{
-		ROCm: planned.Runtime.Release, Build: planned.Runtime.Build, Runtime: results.HIP,
-		GPU: planned.Target.Name, Device: planned.Target.Device(), Driver: unknown, Variant: planned.Variant.Name,
-	}
-	switch spec := planned.Target.Virtual; {
-	case spec != nil:
-		cell.Arch = spec.Arch
-		cell.Driver = strings.Join(append([]string{results.DriverVirtual}, spec.Profiles...), "+")
-	case planned.Target.IsCUDA():
-		cell.Runtime, cell.Build, cell.Arch, cell.Driver = results.CUDA, "nvidia", unknown, "nvidia"
-	default:
-		cell.Arch, _, _ = strings.Cut(cell.GPU, "-")
-	}
-	return results.CellRecord{Slot: planned.Slot(), Cell: cell}
 }
 
 // Physical reports whether the job needs a GPU from the scheduler.
