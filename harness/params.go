@@ -60,6 +60,8 @@ type Params struct {
 	Profiles bool
 	// AllowExhaustion lets cases exhaust the memory of an APU or of a GPU that others use.
 	AllowExhaustion bool
+	// Devices, if not 0, is how many identical GPUs each virtual cell has.
+	Devices int
 	// Jobs is how many cases run at a time on virtual GPUs; 0 chooses by the number of cores.
 	Jobs int
 	// Recheck, if set, picks the results that run again to rule out a flake. It is called concurrently.

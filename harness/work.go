@@ -58,6 +58,9 @@ func prepare(p Params, elsewhere bool) (*work, error) {
 	if w.plan, err = plan.Make(w.config, suite, selected, machine); err != nil {
 		return nil, err
 	}
+	if err := w.plan.GiveDevices(w.config, p.Devices); err != nil {
+		return nil, err
+	}
 	w.Jobs = w.jobsAtOnce(p.Jobs)
 	w.display = progress.New(p.Progress)
 	for _, warning := range warnings {

@@ -36,6 +36,7 @@ func addMeasureFlags(command *cobra.Command) *measureFlags {
 	flags := command.Flags()
 	flags.IntVar(&m.options.Repeat, "repeat", 0, "run each case `N` times; disagreement is flaky")
 	flags.IntVarP(&m.options.Jobs, "jobs", "j", 0, "run `N` cases at a time on virtual GPUs (default: one more than the cores)")
+	flags.IntVar(&m.options.Devices, "devices", 0, "give each virtual cell `N` identical GPUs (default 1)")
 	flags.BoolVar(&m.options.Profiles, "profiles", false, "rerun virtual cases under each device profile; a result that changes is provisional")
 	flags.BoolVar(&m.options.AllowExhaustion, "allow-exhaustion", false, "let cases exhaust the memory of an APU or of a GPU that others use")
 	flags.BoolVar(&m.options.Resume, "resume", false, "do only what this machine's last run lacks")

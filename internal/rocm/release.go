@@ -40,14 +40,14 @@ func (t Tree) Release() string {
 		return ReleaseIn(filepath.Base(conda[0]))
 	}
 	if filepath.Base(t.Prefix) == "usr" {
-		return ReleaseIn(cmp.Or(PackageVersion(filepath.Dir(t.Prefix), "libamdhip64-"), t.changelogVersion()))
+		return ReleaseIn(cmp.Or(PackageVersion(filepath.Dir(t.Prefix), "libamdhip64-"), t.changelogVersion("libamdhip64-")))
 	}
 	return ""
 }
 
-// changelogVersion reads the version of a Debian package that was unpacked but not installed.
-func (t Tree) changelogVersion() string {
-	for _, dir := range entries(filepath.Join(t.Prefix, "share/doc"), "libamdhip64-") {
+// changelogVersion reads the version of a Debian package whose name starts so, and that was unpacked but not installed.
+func (t Tree) changelogVersion(start string) string {
+	for _, dir := range entries(filepath.Join(t.Prefix, "share/doc"), start) {
 		if changelog, err := gzip.NewReader(strings.NewReader(text(dir, "changelog.Debian.gz"))); err == nil {
 			first, _ := bufio.NewReader(changelog).ReadString(')')
 			_, version, _ := strings.Cut(first, "(")

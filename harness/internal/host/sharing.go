@@ -64,6 +64,16 @@ func (s System) OtherUse(gpu GPU) string {
 	return ""
 }
 
+// CanReadKernelLog tells a log with nothing new in it from one that is closed to this user.
+func (s System) CanReadKernelLog() bool {
+	log, err := os.Open(s.path("dev/kmsg"))
+	if err != nil {
+		return false
+	}
+	log.Close()
+	return true
+}
+
 // Pseudonym names the machine without revealing anything about it.
 func (s System) Pseudonym() string {
 	name, _ := os.Hostname()

@@ -72,6 +72,9 @@ type Lease interface {
 	Release()
 }
 
+// IsAPU is the variable that tells cases of an APU. Before ROCm 6.2, HIP calls every GPU discrete.
+const IsAPU = "HIPMATRIX_APU=1"
+
 // Variation is a form of the device that a job gets through its environment.
 type Variation struct {
 	Name string

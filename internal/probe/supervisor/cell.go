@@ -51,7 +51,7 @@ func (c *cell) prepare(setup wire.Setup) (*wire.Ready, error) {
 			return nil, err
 		}
 		c.compiler = cmp.Or(c.tree.HIPCC(), program.HostCompiler())
-		ready = &wire.Ready{Library: c.tree.Library, Release: c.tree.Release(), Compiler: c.compiler}
+		ready = &wire.Ready{Library: c.tree.Library, Release: c.tree.Release(), ROCr: c.tree.ROCr(), Compiler: c.compiler}
 	}
 	if filepath.IsAbs(ready.Library) {
 		var err error

@@ -50,6 +50,7 @@ type Ready struct {
 	Library     string `json:"library"`
 	LibraryHash string `json:"library_hash,omitempty"`
 	Release     string `json:"release,omitempty"`  // empty if the installation does not say
+	ROCr        string `json:"rocr,omitempty"`     // likewise
 	Compiler    string `json:"compiler,omitempty"` // empty if there is none
 }
 

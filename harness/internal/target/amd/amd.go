@@ -22,6 +22,8 @@ type Target struct {
 	mu      sync.Mutex
 	retired int
 	cause   error // why the last one was retired
+	// working holds, for each GPU, a release that passed its health check there.
+	working map[host.GPU]string
 }
 
 // Targets groups identical GPUs. Partitions of one GPU count once, as only one case at a time may use it.
@@ -34,7 +36,12 @@ func Targets(gpus []host.GPU) []*Target {
 		i := slices.IndexFunc(targets, func(t *Target) bool { return t.name == gpu.Name })
 		if i < 0 {
 			i = len(targets)
-			targets = append(targets, &Target{name: gpu.Name, arch: gpu.Arch, idle: make(chan host.GPU, len(gpus))})
+			targets = append(targets, &Target{
+				name:    gpu.Name,
+				arch:    gpu.Arch,
+				idle:    make(chan host.GPU, len(gpus)),
+				working: map[host.GPU]string{},
+			})
 		}
 		targets[i].add(gpu)
 	}
@@ -106,9 +113,23 @@ func (t *Target) takeBack(gpu host.GPU, unwell error) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	delete(t.working, gpu)
 	t.retired++
 	if t.retired == len(t.gpus) {
 		t.cause = unwell
 		close(t.idle)
 	}
+}
+
+func (t *Target) noteWorking(gpu host.GPU, release string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.working[gpu] = release
+}
+
+// workedWith returns a release that has used the GPU in this run, unless none has or the GPU has since been retired.
+func (t *Target) workedWith(gpu host.GPU) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.working[gpu]
 }

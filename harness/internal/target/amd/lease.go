@@ -44,12 +44,17 @@ func (l *lease) Release() {
 func (l *lease) SetUp(start *executor.Cell) error {
 	start.GPU = &l.gpu
 	start.Setup.Env = append(start.Setup.Env, "HIPMATRIX_RENDER_NODE="+l.gpu.NodeName())
+	if l.gpu.APU {
+		start.Setup.Env = append(start.Setup.Env, target.IsAPU)
+	}
 	return nil
 }
 
 func (l *lease) Admit(ctx context.Context, cell *target.Cell) (*results.Finding, error) {
 	l.arch = reportedArch(l.gpu, cell.Variant.Env)
+	newLines := l.KernelLog()
 	health, err := l.Open(ctx, cell)
+	log := newLines()
 	if err != nil {
 		return nil, err
 	}
@@ -57,11 +62,15 @@ func (l *lease) Admit(ctx context.Context, cell *target.Cell) (*results.Finding,
 	l.noteSupport(cell.Record)
 	switch health.Outcome {
 	case results.Pass:
-		return nil, l.checkDevice(*health.Found)
+		if err := l.checkDevice(*health.Found); err != nil {
+			return nil, err
+		}
+		l.owner.noteWorking(l.gpu, cell.Record.ROCm)
+		return nil, nil
 	case results.Unsupported:
 		return &health.Finding, nil
 	}
-	return nil, target.Unhealthy(health.Finding)
+	return l.diagnose(ctx, cell, health, log)
 }
 
 // reportedArch is the arch that the runtime should take the GPU for under a variant's variables.

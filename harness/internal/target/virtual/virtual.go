@@ -21,12 +21,13 @@ type Target struct {
 
 // Describe implements target.Target.
 func (t Target) Describe() target.Description {
+	driver := results.DriverVirtual + strings.TrimPrefix(t.Spec.String(), virtualgpu.Spec{Arch: t.Spec.Arch}.String())
 	return target.Description{
 		Name:    t.Spec.String(),
 		Arch:    t.Spec.Arch,
 		Device:  results.Virtual,
 		Runtime: results.HIP,
-		Driver:  strings.Join(append([]string{results.DriverVirtual}, t.Spec.Profiles...), "+"),
+		Driver:  driver,
 	}
 }
 
@@ -59,12 +60,17 @@ func (l *lease) Arch() string { return l.spec.Arch }
 
 func (l *lease) SetUp(start *executor.Cell) (err error) {
 	start.Setup.Env = append(start.Setup.Env, l.spec.Env()...)
+	if l.spec.IsAPU() {
+		start.Setup.Env = append(start.Setup.Env, target.IsAPU)
+	}
 	start.Setup.VirtualGPU, err = l.rig.VirtualGPU()
 	return err
 }
 
 func (l *lease) Admit(ctx context.Context, cell *target.Cell) (*results.Finding, error) {
 	l.cell = cell
+	cell.Record.Model = virtualgpu.Model
+	cell.Record.KFD = l.spec.KFD()
 	if err := l.rig.Processors.Acquire(ctx); err != nil {
 		return nil, err
 	}
@@ -77,9 +83,14 @@ func (l *lease) Admit(ctx context.Context, cell *target.Cell) (*results.Finding,
 		return nil, nil
 	case health.Outcome == results.Unsupported:
 		return &health.Finding, l.checkControl(ctx)
+	case health.Outcome != results.Error && strings.Contains(health.Caveat, queueRefusal):
+		return new(target.NoQueue(health.Finding, health.Caveat)), nil
 	}
 	return nil, target.Unhealthy(health.Finding)
 }
+
+// queueRefusal is in the note that the virtual GPU sends where Linux would write a line to its log.
+const queueRefusal = "the driver refused a queue"
 
 // checkControl tells a release that rejects one arch from an installation that
 // accepts none, as happens when it cannot load its code object manager.
