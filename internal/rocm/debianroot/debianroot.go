@@ -39,36 +39,56 @@ type Root struct {
 	ID string `json:"id"`
 }
 
-// Ensure returns the root, from the cache if it is there.
+// Kind is the folder of the cache that holds the roots.
+const Kind = "debian"
+
+// The two things in a root's cache entry.
+const (
+	rootFolder      = "root"
+	descriptionFile = "root.json"
+)
+
+// Entry returns the folder in the cache that holds the root.
+func (p Params) Entry() string {
+	return filepath.Join(p.Cache, Kind, fmt.Sprintf("%s-%s-r%d", p.Release, strings.Join(p.Suites, "-"), recipe))
+}
+
+// Ensure returns the root, from the cache if it is there and intact.
 func Ensure(ctx context.Context, p Params) (Root, error) {
-	entry := filepath.Join(p.Cache, "debian", fmt.Sprintf("%s-%s-r%d", p.Release, strings.Join(p.Suites, "-"), recipe))
-	err := cache.Fill(ctx, entry, func(scratch string) error {
-		packages, err := unpack(ctx, p, filepath.Join(scratch, "root"))
-		if err != nil {
-			return err
+	entry := cache.Entry{Dir: p.Entry(), Examine: Examine}
+	entry.Build = func(scratch string) error { return build(ctx, p, scratch) }
+	if err := entry.Fill(ctx); err != nil {
+		return Root{}, err
+	}
+	return read(entry.Dir)
+}
+
+func build(ctx context.Context, p Params, entry string) error {
+	packages, err := unpack(ctx, p, filepath.Join(entry, rootFolder))
+	if err != nil {
+		return err
+	}
+	root := Root{ID: fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(packages, "\n"))))}
+	for _, file := range packages {
+		if fields := strings.Split(file, "_"); len(fields) == 3 && fields[0] == runtimePackage {
+			root.Version = fields[1]
 		}
-		root := Root{ID: fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(packages, "\n"))))}
-		for _, file := range packages {
-			if fields := strings.Split(file, "_"); len(fields) == 3 && fields[0] == runtimePackage {
-				root.Version = fields[1]
-			}
-		}
-		description, err := json.Marshal(root)
-		if err != nil {
-			return err
-		}
-		return os.WriteFile(filepath.Join(scratch, "root.json"), description, 0o644)
-	})
+	}
+	description, err := json.Marshal(root)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(entry, descriptionFile), description, 0o644)
+}
+
+func read(entry string) (Root, error) {
+	root := Root{Dir: filepath.Join(entry, rootFolder)}
+	description, err := os.ReadFile(filepath.Join(entry, descriptionFile))
 	if err != nil {
 		return Root{}, err
 	}
-	root := Root{Dir: filepath.Join(entry, "root")}
-	description, err := os.ReadFile(filepath.Join(entry, "root.json"))
-	if err == nil {
-		err = json.Unmarshal(description, &root)
-	}
-	if err != nil {
-		return Root{}, fmt.Errorf("the cache entry is damaged: %w; remove %s", err, entry)
+	if json.Unmarshal(description, &root) != nil || root.ID == "" {
+		return Root{}, fmt.Errorf("%s cannot be read", descriptionFile)
 	}
 	return root, nil
 }

@@ -1,11 +1,12 @@
-// Package cache locates hipmatrix's cache and fills its entries safely while
-// other processes do the same.
+// Package cache locates hipmatrix's cache, fills its entries safely while other
+// processes do the same, and rebuilds those that have been damaged.
 package cache
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -26,29 +27,120 @@ func Dir() (string, error) {
 	return filepath.Join(dir, "hipmatrix"), nil
 }
 
-// Fill makes sure that the folder dir exists and is complete. If it is absent,
-// build fills a scratch folder that then takes its name, so a reader never sees
-// half an entry. An entry that is present needs no write access.
+// Fill makes sure that the folder dir exists and is as it was built. If it is absent or damaged, build fills a scratch
+// folder that then takes its name, so a reader never sees half an entry. An intact entry needs no write access.
+//
+// Nothing may change or remove an entry's files afterwards. Files that are added are ignored.
 func Fill(ctx context.Context, dir string, build func(scratch string) error) error {
-	if _, err := os.Stat(dir); err == nil {
+	return Entry{Dir: dir, Build: build}.Fill(ctx)
+}
+
+// Entry is a folder in the cache, with the way to build it.
+type Entry struct {
+	Dir   string
+	Build func(scratch string) error
+	// Examine, if set, judges an entry that has no manifest, as those of the first release have none.
+	// If it finds no fault the entry is kept, and given one. Without Examine, such an entry counts as damaged.
+	Examine func(dir string) error
+}
+
+// Fill is the function [Fill] for this entry.
+func (e Entry) Fill(ctx context.Context) error {
+	outdated, fault := e.check()
+	if fault == nil && !outdated {
 		return nil
 	}
-	unlock, err := Lock(ctx, dir)
+	unlock, err := Lock(ctx, e.Dir)
 	if err != nil {
-		return err
+		if fault == nil {
+			return nil // A read-only cache does without a new manifest.
+		}
+		return e.explain(fault, err)
 	}
 	defer unlock()
-	if _, err := os.Stat(dir); err == nil {
-		return nil
+	// Another process may have done the work meanwhile.
+	outdated, fault = e.check()
+	switch {
+	case fault != nil:
+		return e.explain(fault, e.rebuild())
+	case outdated:
+		_ = renewManifest(e.Dir) // Without it, the next check is only slower.
 	}
-	scratch := dir + ".partial"
-	if err := errors.Join(os.RemoveAll(scratch), os.Mkdir(scratch, 0o755)); err != nil {
+	return nil
+}
+
+// Check returns what is wrong with the entry, and changes nothing.
+func (e Entry) Check() error {
+	_, fault := e.check()
+	return fault
+}
+
+var errAbsent = errors.New("it is gone")
+
+// check returns the entry's fault. If there is none, outdated says whether a new manifest would speed up the next check.
+func (e Entry) check() (outdated bool, fault error) {
+	if _, err := os.Lstat(e.Dir); errors.Is(err, fs.ErrNotExist) {
+		return false, errAbsent
+	}
+	listed, err := readManifest(e.Dir)
+	switch {
+	case errors.Is(err, errNoManifest) && e.Examine != nil:
+		return true, e.Examine(e.Dir)
+	case err != nil:
+		return false, err
+	}
+	return listed.compare(e.Dir)
+}
+
+// explain adds the damage, if that was the reason to build, to the error of a build.
+func (e Entry) explain(fault, err error) error {
+	if err == nil || errors.Is(fault, errAbsent) {
 		return err
 	}
-	if err := build(scratch); err != nil {
+	return fmt.Errorf("the cache entry %s is damaged (%w), and cannot be rebuilt: %w", e.Dir, fault, err)
+}
+
+// rebuild needs the entry's lock. A damaged entry stays until its replacement is whole.
+func (e Entry) rebuild() error {
+	scratch, discarded := e.Dir+scratchSuffix, e.Dir+discardedSuffix
+	if err := errors.Join(os.RemoveAll(scratch), os.RemoveAll(discarded), os.Mkdir(scratch, 0o755)); err != nil {
+		return err
+	}
+	err := e.Build(scratch)
+	if err == nil {
+		err = writeManifest(scratch)
+	}
+	if err != nil {
 		return errors.Join(err, os.RemoveAll(scratch))
 	}
-	return os.Rename(scratch, dir)
+	if err := os.Rename(e.Dir, discarded); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.Rename(scratch, e.Dir); err != nil {
+		return err
+	}
+	_ = os.RemoveAll(discarded) // On NFS, files that are in use stay until the next rebuild.
+	return nil
+}
+
+// These end the names of the folders beside an entry while it is built.
+const (
+	scratchSuffix   = ".partial"
+	discardedSuffix = ".discarded"
+)
+
+// Entries returns the folders of all entries in a cache, which lie at KIND/NAME.
+func Entries(cache string) []string {
+	var dirs []string
+	names, _ := fs.Glob(os.DirFS(cache), "*/*") // Only a malformed pattern fails.
+	for _, name := range names {
+		dir := filepath.Join(cache, name)
+		suffix := filepath.Ext(name)
+		if info, err := os.Stat(dir); err == nil && info.IsDir() && suffix != scratchSuffix && suffix != discardedSuffix {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
 }
 
 // Lock waits until no other process or goroutine works on the entry at path.

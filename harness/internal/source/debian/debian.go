@@ -8,6 +8,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/source/provider"
 	"github.com/hipmatrix/hipmatrix/internal/rocm"
 	"github.com/hipmatrix/hipmatrix/internal/rocm/debianroot"
+	"github.com/hipmatrix/hipmatrix/internal/system/cache"
 )
 
 // Provider implements provider.Provider.
@@ -21,12 +22,15 @@ func (Provider) Downloads(config.Runtime) bool { return true }
 
 // Fetch implements provider.Provider.
 func (Provider) Fetch(ctx context.Context, request provider.Request) (provider.Runtime, error) {
-	root, err := debianroot.Ensure(ctx, debianroot.Params{
+	params := debianroot.Params{
 		Cache: request.Cache, Mirror: request.Mirror, Progress: request.Task.Report,
 		Release: request.Runtime.Release, Suites: request.Runtime.Debian,
-	})
+	}
+	root, err := debianroot.Ensure(ctx, params)
 	if err != nil {
 		return provider.Runtime{}, provider.NotDownloaded(err)
 	}
-	return provider.Runtime{ID: root.ID, Release: rocm.ReleaseIn(root.Version), Prefix: root.Dir}, nil
+	return provider.Runtime{
+		ID: root.ID, Release: rocm.ReleaseIn(root.Version), Prefix: root.Dir, Cached: cache.Watch(params.Entry()),
+	}, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
 	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
+	"github.com/hipmatrix/hipmatrix/internal/system/cache"
 )
 
 // Provider is one way to obtain a runtime.
@@ -44,6 +45,9 @@ type Runtime struct {
 	SIF string
 	// Image and ImageID name the image, in an engine or as SIF.
 	Image, ImageID string
+	// Cached is the runtime's entry in the cache, if it has one. A result that is not a pass counts only while
+	// Cached.Intact finds no fault.
+	Cached cache.Watched
 }
 
 // NotDownloaded adds a remedy to the error of a download.

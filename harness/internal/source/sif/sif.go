@@ -17,6 +17,9 @@ import (
 	"github.com/hipmatrix/hipmatrix/internal/system/child"
 )
 
+// Kind is the folder of the cache that holds the images.
+const Kind = "sif"
+
 const fileName = "image.sif"
 
 // Provider implements provider.Provider.
@@ -35,10 +38,12 @@ func (Provider) Fetch(ctx context.Context, request provider.Request) (provider.R
 		return provider.Runtime{}, err
 	}
 	var file string
+	var cached cache.Watched
 	if request.Runtime.IsSIF() {
 		file, err = provider.Expand(request.Runtime.Image, os.LookupEnv)
 	} else {
 		file, err = pull(ctx, apptainer, request)
+		cached = cache.Watch(filepath.Dir(file))
 	}
 	if err != nil {
 		return provider.Runtime{}, err
@@ -49,15 +54,15 @@ func (Provider) Fetch(ctx context.Context, request provider.Request) (provider.R
 	}
 	// Hashing gigabytes on a shared file system would take minutes.
 	id := fmt.Sprintf("sif:%d-%d", info.Size(), info.ModTime().Unix())
-	return provider.Runtime{ID: id, SIF: file, Image: request.Runtime.Image, ImageID: id}, nil
+	return provider.Runtime{ID: id, SIF: file, Image: request.Runtime.Image, ImageID: id, Cached: cached}, nil
 }
 
 // pull returns the image's file in the cache.
 func pull(ctx context.Context, apptainer string, request provider.Request) (string, error) {
 	image := request.Runtime.Image
 	name := fmt.Sprintf("%s-%.6x", request.Runtime.Release, sha256.Sum256([]byte(image)))
-	entry := filepath.Join(request.Cache, "sif", name)
-	err := cache.Fill(ctx, entry, func(scratch string) error {
+	entry := filepath.Join(request.Cache, Kind, name)
+	build := func(scratch string) error {
 		request.Task.Report("pulling "+image+" with Apptainer", 0, 1)
 		// Without its own cache, Apptainer leaves the home quota alone.
 		command := child.Command(ctx, apptainer, "--silent", "pull", "--disable-cache",
@@ -66,11 +71,20 @@ func pull(ctx context.Context, apptainer string, request provider.Request) (stri
 			return fmt.Errorf("pulling %s (%w): %.500s", image, err, bytes.TrimSpace(output))
 		}
 		return nil
-	})
-	if err != nil {
+	}
+	if err := (cache.Entry{Dir: entry, Build: build, Examine: Examine}).Fill(ctx); err != nil {
 		return "", provider.NotDownloaded(err)
 	}
 	return filepath.Join(entry, fileName), nil
+}
+
+// Examine looks for damage in an image's cache entry that has no manifest. Apptainer checks the file's own structure.
+func Examine(entry string) error {
+	info, err := os.Stat(filepath.Join(entry, fileName))
+	if err == nil && info.Size() == 0 {
+		return errors.New(fileName + " is empty")
+	}
+	return err
 }
 
 // Apptainer returns the program that runs image files.
