@@ -23,6 +23,14 @@ func Lacking(t testing.TB, what string) {
 	t.Skipf("needs %s", what)
 }
 
+// Slow leaves a test out of the quick loop, `go test -short ./...`.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
+}
+
 // Need returns the path of a tool, or calls Lacking.
 func Need(t testing.TB, tool string) string {
 	t.Helper()
