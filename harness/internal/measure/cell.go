@@ -72,6 +72,10 @@ func (c *cell) openAndRun(ctx context.Context) (err error) {
 	defer c.Session.Stop()
 
 	rejection, err := c.lease.Admit(ctx, &c.Cell)
+	if damage := c.Provided.Cached.Intact(); damage != nil {
+		c.Record.Inventory = results.Inventory{} // It would say that the release lacks what was lost.
+		return damage
+	}
 	if err != nil {
 		return err
 	}
@@ -112,7 +116,7 @@ func (c *cell) runJobs(ctx context.Context) {
 	for range c.conditions.Workers {
 		working.Go(func() {
 			for j := range queue {
-				finding := c.decide(ctx, j, sink)
+				finding := c.unlessDamaged(c.decide(ctx, j, sink))
 				// What an interrupt cut short is not recorded, so that --resume runs it.
 				if ctx.Err() == nil || finding.Outcome != results.Error {
 					sink.Add(j.Case().ID, finding)
@@ -124,6 +128,17 @@ func (c *cell) runJobs(ctx context.Context) {
 		})
 	}
 	working.Wait()
+}
+
+// unlessDamaged returns a finding, or the rig's fault if the runtime lost a file while it was in use.
+func (c *cell) unlessDamaged(finding results.Finding) results.Finding {
+	if finding.Outcome == results.Pass {
+		return finding
+	}
+	if damage := c.Provided.Cached.Intact(); damage != nil {
+		return target.Fault(damage)
+	}
+	return finding
 }
 
 var errRebooted = errors.New("the machine rebooted while this case ran, so this run does not start it again")
