@@ -14,8 +14,11 @@ type Boundary struct {
 
 // Boundaries returns the places where the behaviour changes, oldest first.
 func (g Gate) Boundaries() []Boundary {
+	return boundariesOf(slices.DeleteFunc(slices.Clone(g.Evidence), func(e Evidence) bool { return e.Verdict == Unknown }))
+}
+
+func boundariesOf(decided []Evidence) []Boundary {
 	boundaries := []Boundary{}
-	decided := slices.DeleteFunc(slices.Clone(g.Evidence), func(e Evidence) bool { return e.Verdict == Unknown })
 	for i := 1; i < len(decided); i++ {
 		if (decided[i-1].Verdict == Holds) != (decided[i].Verdict == Holds) {
 			boundaries = append(boundaries, Boundary{decided[i-1], decided[i]})

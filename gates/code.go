@@ -123,14 +123,18 @@ func (g Gate) explain(lang Language) []string {
 	}
 	add("Follows: ", g.Follows...)
 	add("Measured with: ", g.rigs()...)
-	add("Assumed to pass, untested: ", g.stretches(g.Assumed)...)
+	add("Assumed to pass, untested: ", g.stretches(g.untested(g.Assumed))...)
+	add("Older than any pass, and not known to lack it: ", g.triedWithoutEvidence(g.unreadBefore())...)
+	add("Assumed to pass, though tried without evidence: ", g.triedWithoutEvidence(g.Assumed)...)
 	if g.Sound && g.Intervals[len(g.Intervals)-1].Onward {
 		add("", "Releases newer than any tested are assumed to pass.")
 	} else if g.Sound {
-		add("", "Releases newer than any tested are assumed to fail, as the newest did.")
+		add("", "Releases newer than any tested are "+g.beyond())
 	}
 	if len(g.Open) > 0 {
-		add("Open, untested and so left out: ", g.stretches(g.Open)...)
+		add("Open, untested and so left out: ", g.stretches(g.untested(g.Open))...)
+		add("Open, tried without evidence and so left out: ", g.triedWithoutEvidence(
+			slices.DeleteFunc(slices.Clone(g.Open), g.troubledOn))...)
 		add(settleLabel, g.Settle)
 	}
 	text = append(text, g.caveats(lang)...)
@@ -138,6 +142,14 @@ func (g Gate) explain(lang Language) []string {
 		add("Workaround: ", workaround)
 	}
 	return text
+}
+
+// beyond says why a gate that does not go onward leaves out the releases after the last one tested.
+func (g Gate) beyond() string {
+	if g.Evidence[len(g.Evidence)-1].Closed {
+		return "left out, as the newest is."
+	}
+	return "assumed to fail, as the newest did."
 }
 
 func (g Gate) caveats(lang Language) []string {
@@ -179,9 +191,7 @@ func (g Gate) caveats(lang Language) []string {
 func (g Gate) rigs() []string {
 	var standing []*results.Result
 	for _, s := range g.subjects {
-		for _, release := range s.releases() {
-			standing = slices.Concat(standing, s.rulings[release].passes, s.rulings[release].failures)
-		}
+		standing = append(standing, s.standing()...)
 	}
 	rigs := distinct(standing, func(r *results.Result) string { return r.Build + " builds" })
 	return append(rigs, distinct(slices.DeleteFunc(standing, func(r *results.Result) bool { return r.GPU == "" }), gpu)...)

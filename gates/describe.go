@@ -43,14 +43,19 @@ func (g Gate) Summary() string {
 		}
 		return fmt.Sprintf("No version condition is sound: on ROCm %s the result depends on the %s, so %s, or narrow the question with --gpu.",
 			list(mixed), g.splitBy(), remedy)
+	case len(g.with(Holds)) > 0 && len(g.with(Broken)) == 0:
+		return "No version condition is sound: the HIP version cannot tell ROCm " + list(g.with(Holds)) +
+			" from a release that was tried in vain, so measure again with `" + g.rerun() + "`."
 	case len(g.with(Holds)) > 0:
 		return "No version condition is sound: the HIP version cannot tell ROCm " + list(g.with(Holds)) + " from a failing release, so " + remedy + "."
-	case len(g.with(Unknown)) == 0 && len(g.Evidence) > 0:
+	case len(g.with(Broken)) > 0 && !slices.ContainsFunc(g.Evidence, Evidence.unmeasured):
 		return "No version condition is sound: it holds on no measured release, so " + remedy + "."
 	default:
 		return "No version condition is sound: no release has a current pass of every case, so measure with `" + g.rerun() + "`."
 	}
 }
+
+func (e Evidence) unmeasured() bool { return e.Verdict == Unknown && !e.Closed }
 
 func (g Gate) splitBy() string {
 	switch arch, driver := slices.Contains(g.Follows, "arch"), slices.Contains(g.Follows, "driver"); {
@@ -82,13 +87,27 @@ func (g Gate) rerun() string {
 	command := "hipmatrix run"
 	for _, s := range g.subjects {
 		if selection.Tried(s.ID) {
-			return "hipmatrix try " + rerun.File(s.Case) + rerun.Rules(s.Case)
+			return "hipmatrix try " + rerun.File(s.Case) + rerun.Rules(s.Case) + g.devicesFlag()
 		}
 		if !s.symbol {
 			command += " --case " + text.Word(s.ID)
 		}
 	}
-	return command
+	return command + g.devicesFlag()
+}
+
+// devicesFlag returns the flag that gives a rerun as many virtual GPUs as the results had, if that is more than one.
+func (g Gate) devicesFlag() string {
+	most := 0
+	for _, s := range g.subjects {
+		for _, result := range s.standing() {
+			most = max(most, result.Devices)
+		}
+	}
+	if most < 2 {
+		return ""
+	}
+	return fmt.Sprint(" --devices ", most)
 }
 
 // detail says what stands behind a verdict other than Holds.
@@ -98,17 +117,22 @@ func (g Gate) detail(evidence Evidence, deciding []subject) string {
 	}
 	var parts []string
 	for _, s := range deciding {
-		text := "no current result"
+		words := "no current result"
+		if troubles := s.troubles(evidence.ROCm); len(troubles) > 0 {
+			words = list(distinct(troubles, seen)) + ", so left out"
+		} else if silent := s.silent[evidence.ROCm]; len(silent) > 0 && evidence.Verdict == Unknown {
+			words = seen(silent[0])
+		}
 		if r := s.rulings[evidence.ROCm]; evidence.Verdict != Unknown {
-			text = list(distinct(r.failures, outcome))
+			words = list(distinct(r.failures, outcome))
 			if evidence.Verdict == Mixed {
-				text += " on " + list(distinct(r.failures, gpu)) + ", pass on " + list(distinct(r.passes, gpu))
+				words += " on " + list(distinct(r.failures, gpu)) + ", pass on " + list(distinct(r.passes, gpu))
 			}
 		}
 		if len(g.subjects) > 1 {
-			text = s.ID + ": " + text
+			words = s.ID + ": " + words
 		}
-		parts = append(parts, text)
+		parts = append(parts, words)
 	}
 	return strings.Join(parts, "; ")
 }
@@ -156,8 +180,10 @@ func (g Gate) notes() []string {
 		notes = append(notes, "The data cannot tell "+list(group)+" apart: they changed together between a pass and a failure.")
 	}
 	notes = append(notes, g.shadows(exactly, "The HIP version")...)
+	notes = append(notes, g.refusalNotes()...)
 	for _, s := range g.subjects {
 		notes = append(notes, s.notes()...)
+		notes = append(notes, s.driverNotes()...)
 		if failures := s.unrevisited(g.Intervals); len(failures) > 0 {
 			notes = append(notes, fmt.Sprintf("The gate opens on the word of other GPUs: the newest result of %s is no pass on %s.", s.ID, list(distinct(failures, place))))
 		}
@@ -189,10 +215,18 @@ func (g Gate) shadows(blur resolution, number string) []string {
 	var notes []string
 	for _, pass := range g.line.passes {
 		if failing, blocked := g.line.blocker(pass.HIP, pass.HIP, blur); blocked {
-			notes = append(notes, fmt.Sprintf("%s cannot tell ROCm %s, which passes, from %s, which does not: the condition is false on both.", number, pass.ROCm, failing))
+			notes = append(notes, fmt.Sprintf("%s cannot tell ROCm %s, which passes, from %s, which %s: the condition is false on both.", number, pass.ROCm, failing, g.fault(failing)))
 		}
 	}
 	return slices.Compact(notes)
+}
+
+// fault says what is wrong with a release that closes the gate.
+func (g Gate) fault(release string) string {
+	if slices.Contains(g.with(Unknown), release) {
+		return "was tried and not seen to"
+	}
+	return "does not"
 }
 
 func (s subject) notes() []string {
@@ -205,7 +239,7 @@ func (s subject) notes() []string {
 			// Overruled failures come first, then overruled passes: one note for each kind.
 			if i+1 == len(r.overruled) || (r.overruled[i+1].loser.Outcome == results.Pass) != (lost.loser.Outcome == results.Pass) {
 				notes = append(notes, fmt.Sprintf("Results disagree for %s on %s: %s counts, and not %s.",
-					s.ID, release, list(distinct(winners, witness)), list(distinct(losers, witness))))
+					s.ID, release, list(distinct(winners, outcomeAndRig)), list(distinct(losers, outcomeAndRig))))
 				losers, winners = nil, nil
 			}
 		}
@@ -216,9 +250,8 @@ func (s subject) notes() []string {
 	if len(outdated) > 0 {
 		notes = append(notes, fmt.Sprintf("%s has changed since some results on %s: their failures still count, their passes do not. Run it again.", s.ID, list(outdated)))
 	}
-	if len(s.rulings) == 0 && s.silence != nil {
-		notes = append(notes, fmt.Sprintf("%s gave no evidence, as in %s: %s (%.200s).", s.ID, s.silence.Cell, s.silence.Outcome, s.silence.Reason))
-	}
+	notes = append(notes, s.silenceNotes()...)
+	notes = append(notes, s.originNotes()...)
 	if len(s.setAside) > 0 {
 		notes = append(notes, fmt.Sprintf("Not counted: %s does not pass on %s.", s.ID, list(distinct(s.setAside, place))))
 	}
@@ -241,7 +274,7 @@ func gpu(r *results.Result) string {
 
 func place(r *results.Result) string { return r.Cell.String() }
 
-func witness(r *results.Result) string {
+func outcomeAndRig(r *results.Result) string {
 	if r.GPU == "" {
 		return fmt.Sprintf("%s (%s build)", outcome(r), r.Build)
 	}

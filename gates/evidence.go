@@ -20,7 +20,8 @@ type subject struct {
 	symbol   bool
 	rulings  map[string]*ruling // by release
 	setAside []*results.Result  // failures that the question does not count
-	silence  *results.Result    // one of those that are no evidence
+	// silent holds, by release, the attempts that the question counts and that gave no evidence.
+	silent map[string][]*results.Result
 }
 
 // ruling is what the results of one case in one release amount to.
@@ -35,7 +36,7 @@ type ruling struct {
 type overruling struct{ loser, winner *results.Result }
 
 func weighSubject(m *results.Matrix, name string, q Question) (subject, error) {
-	s := subject{rulings: map[string]*ruling{}}
+	s := subject{rulings: map[string]*ruling{}, silent: map[string][]*results.Result{}}
 	var all []results.Result
 	if function, isSymbol := strings.CutPrefix(name, SymbolPrefix); isSymbol {
 		var err error
@@ -63,12 +64,15 @@ func weighSubject(m *results.Matrix, name string, q Question) (subject, error) {
 	return s, nil
 }
 
+const unreadLibrary = "its list of functions lacks libhiprtc or C++ names; measure again with `hipmatrix run`"
+
 // exports states what each build exports as results. A library exports the
 // same on any GPU, so the results name none.
 func exports(m *results.Matrix, function string) ([]results.Result, error) {
 	var all []results.Result
 	var inventory []string
-	seen, exported := map[results.Key]bool{}, false
+	listed := map[results.Key]bool{}
+	exported, unread := false, false
 	for _, cell := range m.Cells {
 		if cell.Runtime != results.HIP || len(cell.Symbols) == 0 {
 			continue
@@ -78,11 +82,15 @@ func exports(m *results.Matrix, function string) ([]results.Result, error) {
 			Identity: results.Identity{HIPVersion: cell.HIPVersion},
 			Finding:  results.Finding{Outcome: results.Missing, Time: cell.Time},
 		}
-		if _, found := slices.BinarySearch(cell.Symbols, function); found {
+		switch found, known := cell.Exports(function); {
+		case found:
 			result.Outcome, exported = results.Pass, true
+		case !known:
+			result.Outcome, result.Reason = results.Skip, unreadLibrary
+			unread = true
 		}
-		if key := (results.Key{Case: string(result.Outcome), Cell: result.Cell}); !seen[key] {
-			seen[key] = true
+		if key := (results.Key{Case: string(result.Outcome), Cell: result.Cell}); !listed[key] {
+			listed[key] = true
 			all = append(all, result)
 			inventory = append(inventory, cell.Symbols...)
 		}
@@ -90,6 +98,8 @@ func exports(m *results.Matrix, function string) ([]results.Result, error) {
 	switch {
 	case len(all) == 0:
 		return nil, errors.New("the store does not say which functions any release exports: measure with `hipmatrix run`")
+	case !exported && unread:
+		return nil, fmt.Errorf("the store cannot tell which releases have %q: %s", function, unreadLibrary)
 	case !exported:
 		return nil, fmt.Errorf("no measured release exports %q%s", function, text.Hint(function, inventory))
 	}
@@ -102,15 +112,18 @@ func (s *subject) admit(result *results.Result, q Question) {
 	if result.Runtime != results.HIP {
 		return
 	}
-	if !result.Outcome.IsEvidence() {
-		s.silence = result
-		return
-	}
 	passed := result.Outcome == results.Pass
 	if result.Profiled() && !q.Profiles {
-		if !passed {
+		if result.Outcome.IsEvidence() && !passed {
 			s.setAside = append(s.setAside, result)
 		}
+		return
+	}
+	// A pass of an older definition says nothing either, so what was tried after it matters.
+	if !result.Outcome.IsEvidence() || passed && result.Outdated && result.Later != nil {
+		s.silent[result.ROCm] = append(s.silent[result.ROCm], result)
+	}
+	if !result.Outcome.IsEvidence() {
 		return
 	}
 	r := s.rulings[result.ROCm]
@@ -160,7 +173,7 @@ func (r *ruling) overrule(contenders, opponents []*results.Result, beats func(op
 // refutes reports whether a pass is the better measurement of what a failure measured.
 func refutes(pass, failure *results.Result) bool {
 	switch {
-	case failure.Variant != pass.Variant || failure.Profiled() && failure.Driver != pass.Driver:
+	case failure.Variant != pass.Variant || ownDriver(failure, pass):
 		return false // it measured something else
 	case pass.Device == failure.Device:
 		return pass.Driver == failure.Driver && betterBuild(pass, failure)
@@ -175,8 +188,10 @@ func spoils(failure, pass *results.Result) bool {
 	switch {
 	case failure.Outdated || failure.Variant != pass.Variant:
 		return true
+	case failure.Device == results.Virtual && pass.Device == results.Virtual && failure.Model != pass.Model:
+		return true // two models of the GPU may differ for their own reasons, and not for the arch
 	case failure.Device != pass.Device:
-		return failure.Device == results.Physical || !failure.Profiled() && failure.Arch == pass.Arch
+		return failure.Device == results.Physical || !ownDriver(failure, pass) && failure.Arch == pass.Arch
 	default:
 		return betterBuild(failure, pass) || failure.Arch == pass.Arch && failure.Driver == pass.Driver
 	}
@@ -204,8 +219,8 @@ func (s subject) releases() []string {
 	return slices.SortedFunc(maps.Keys(s.rulings), results.CompareReleases)
 }
 
-// footing says whether results that agree rest on the virtual GPU alone, and whether they need hardware to confirm.
-func footing(agreeing []*results.Result) (virtual, provisional bool) {
+// basisOf says whether results that agree rest on the virtual GPU alone, and whether they need hardware to confirm.
+func basisOf(agreeing []*results.Result) (virtual, provisional bool) {
 	for _, result := range agreeing {
 		if result.Device != results.Virtual {
 			return false, false

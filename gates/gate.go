@@ -45,6 +45,9 @@ type Evidence struct {
 	// Virtual says that no physical GPU backs the verdict, and Provisional that one is needed to confirm it.
 	Virtual     bool `json:"virtual"`
 	Provisional bool `json:"provisional"`
+	// Closed marks an unknown release that the gate leaves out as if it had failed: it was tried and gave an
+	// error, or it failed before an edit made the case skip.
+	Closed bool `json:"closed,omitempty"`
 }
 
 // Interval is a stretch of HIP versions on which a gate is true. Both ends are measured passes.
@@ -72,7 +75,8 @@ type Gate struct {
 	Intervals []Interval `json:"intervals"`
 	// Assumed lists the known releases on which the gate is true without a measured pass.
 	Assumed []string `json:"assumed"`
-	// Open lists the known releases without evidence between a pass and a failure that the gate does not admit.
+	// Open lists the known releases without evidence between a pass and a failure, or a closed release,
+	// that the gate does not admit.
 	Open []string `json:"open"`
 	// Settle is the command that would measure the open releases.
 	Settle string `json:"settle,omitempty"`
@@ -107,14 +111,18 @@ func Derive(m *results.Matrix, q Question) (Gate, error) {
 		for release := range s.rulings {
 			measured[release] = true
 		}
+		for release := range s.silent {
+			measured[release] = measured[release] || len(s.troubles(release)) > 0
+		}
 	}
+	maps.DeleteFunc(measured, func(_ string, counts bool) bool { return !counts })
 	for _, release := range slices.SortedFunc(maps.Keys(measured), results.CompareReleases) {
 		evidence := g.weigh(release)
 		asked := len(q.Releases) == 0 || slices.Contains(q.Releases, release)
 		switch {
 		case !asked && evidence.Verdict == Mixed:
 			evidence.Verdict = Broken
-		case !asked && evidence.Verdict != Broken:
+		case !asked && evidence.Verdict != Broken && !evidence.Closed:
 			continue
 		}
 		g.Evidence = append(g.Evidence, evidence)
@@ -147,11 +155,12 @@ func (g Gate) weigh(release string) Evidence {
 	}
 	evidence.Detail = g.detail(evidence, deciding)
 	if evidence.Verdict == Unknown {
+		evidence.Closed = g.troubledOn(release)
 		return evidence
 	}
 	for _, s := range deciding {
 		for _, agreeing := range [][]*results.Result{s.rulings[release].passes, s.rulings[release].failures} {
-			virtual, provisional := footing(agreeing)
+			virtual, provisional := basisOf(agreeing)
 			evidence.Virtual, evidence.Provisional = evidence.Virtual || virtual, evidence.Provisional || provisional
 		}
 	}
@@ -179,13 +188,15 @@ func (g Gate) Admits(v Version) bool {
 
 // listUntested fills in Assumed, Open and Settle.
 func (g *Gate) listUntested() {
-	decided, boundaries := g.with(Holds, Broken, Mixed), g.Boundaries()
+	decided := g.with(Holds, Broken, Mixed)
+	gaps := boundariesOf(slices.DeleteFunc(slices.Clone(g.Evidence), Evidence.unmeasured))
+	gaps = append(gaps, g.Boundaries()...)
 	for _, version := range g.versions {
 		switch {
 		case slices.Contains(decided, version.ROCm):
 		case g.Admits(version):
 			g.Assumed = append(g.Assumed, version.ROCm)
-		case slices.ContainsFunc(boundaries, func(b Boundary) bool { return b.Spans(version.ROCm) }):
+		case slices.ContainsFunc(gaps, func(b Boundary) bool { return b.Spans(version.ROCm) }):
 			g.Open = append(g.Open, version.ROCm)
 		}
 	}
@@ -210,7 +221,7 @@ func (g Gate) settle() string {
 	}
 	var commands []string
 	for _, rule := range rules {
-		commands = append(commands, "hipmatrix bisect"+arguments[rule]+rule)
+		commands = append(commands, "hipmatrix bisect"+arguments[rule]+rule+g.devicesFlag())
 	}
 	return strings.Join(commands, "; ")
 }

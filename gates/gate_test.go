@@ -47,7 +47,7 @@ func TestScenarios(t *testing.T) {
 			says: []string{"ROCm 7.2.4: crash in exit", "assumed to fail"}},
 		{name: "broken twice", cells: "5.2.3 hang; 5.7.1 pass; 6.0.0 missing; 6.1.0 pass; 6.4.3 pass; 7.0.0 flaky; 10.0.0 pass",
 			condition: "V == 50731921 || (V >= 60140091 && V <= 60443484) || V >= 71526333", follows: "rocm"},
-		{name: "no evidence is no failure", cells: "5.2.3 pass; 5.7.1 skip; 6.0.0 error; 6.4.3 unsupported; 7.2.4 pass", condition: "V >= 50221153"},
+		{name: "no evidence is no failure", cells: "5.2.3 pass; 5.7.1 skip; 6.4.3 unsupported; 7.2.4 pass", condition: "V >= 50221153"},
 		{name: "no evidence is no pass", cells: "5.2.3 skip; 6.4.3 error; 7.2.4 unsupported", says: []string{"hipmatrix run --case a/x", "a/x gave no evidence"}},
 		{name: "CUDA is no evidence", cells: "6.4.3 pass; 0 fail cuda hip=13000", condition: "V >= 60443484"},
 		{name: "CUDA alone", cells: "0 pass cuda hip=13000"},
@@ -115,7 +115,7 @@ func TestScenarios(t *testing.T) {
 	}
 }
 
-func TestFooting(t *testing.T) {
+func TestWhatAGateRestsOn(t *testing.T) {
 	for cells, want := range map[string][2]bool{ // virtual, provisional
 		"7.2.4 pass":                                     {true, false},
 		"6.4.3 pass; 7.2.4 pass provisional":             {true, true},
@@ -129,7 +129,7 @@ func TestFooting(t *testing.T) {
 		for _, lang := range gates.Languages() {
 			code := gate.Code(lang)
 			if got := [2]bool{strings.Contains(code, "Rests on a virtual GPU"), strings.Contains(code, "needs hardware to confirm")}; got != want {
-				t.Errorf("%s: the code does not tell its footing:\n%s", cells, code)
+				t.Errorf("%s: the code does not tell what it rests on:\n%s", cells, code)
 			}
 		}
 	}

@@ -27,16 +27,39 @@ func exactly(v HIPVersion) (least, greatest HIPVersion) { return v, v }
 
 func (g Gate) plot(m *results.Matrix) numberLine {
 	var line numberLine
+	var closed []barrier
 	for _, evidence := range g.Evidence {
-		switch evidence.Verdict {
-		case Holds:
+		switch {
+		case evidence.Verdict == Holds:
 			line.passes = append(line.passes, g.passesOf(evidence.ROCm)...)
-		case Broken, Mixed:
+		case evidence.Verdict != Unknown:
 			line.failures = append(line.failures, g.barriersOf(evidence.ROCm, m)...)
+		case evidence.Closed:
+			closed = append(closed, g.barriersOf(evidence.ROCm, m)...)
 		}
 	}
 	slices.SortStableFunc(line.passes, func(a, b Version) int { return cmp.Compare(a.HIP, b.HIP) })
+	for _, stretch := range closed {
+		line.failures = append(line.failures, stretch.between(line.passes))
+	}
 	return line
+}
+
+// between narrows a guess at a release's HIP version to the gap between the passes before and after that release.
+// A release that never started has only such a guess, which must not take measured passes with it.
+func (b barrier) between(passes []Version) barrier {
+	narrowed := b
+	for _, pass := range passes {
+		if results.CompareReleases(pass.ROCm, b.rocm) < 0 {
+			narrowed.least = max(narrowed.least, pass.HIP+1)
+		} else {
+			narrowed.greatest = min(narrowed.greatest, pass.HIP-1)
+		}
+	}
+	if narrowed.least > narrowed.greatest {
+		return b // it has the very version of a pass
+	}
+	return narrowed
 }
 
 // passesOf returns the HIP versions of a release under which every subject passed.

@@ -78,6 +78,12 @@ func TestAGateIsNeverTrueOnAFailure(t *testing.T) {
 				fail("true on %s", failure)
 			}
 		}
+		for _, r := range m.Results {
+			counts := slices.Contains(q.Cases, r.Case) && r.Runtime == results.HIP && (q.Profiles || !r.Profiled())
+			if counts && r.Outcome == results.Error && slices.Contains(gate.Assumed, r.ROCm) && len(q.Cases) == 1 && q.Releases == nil {
+				fail("assumed to pass in spite of %s", r)
+			}
+		}
 		for _, interval := range gate.Intervals {
 			for _, bound := range []gates.Version{interval.From, interval.To} {
 				for _, id := range q.Cases {

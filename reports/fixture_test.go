@@ -3,6 +3,7 @@ package reports_test
 import (
 	"bytes"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -54,7 +55,13 @@ func journal(day int, cases []results.Case, cells []results.Cell, measure func(i
 	j := &results.Journal{Header: results.Header{ID: run, Run: run, Started: started, Host: "test"}, Cases: cases, End: &results.End{Complete: true}}
 	for n, cell := range cells {
 		record := results.CellRecord{N: n, Cell: cell, Identity: results.Identity{HIPVersion: hipVersions[cell.ROCm], LibraryHash: "hash-" + cell.ROCm}}
-		record.Symbols = map[string][]string{"5.2.3": {"hipFree", "hiprtcVersion"}, "6.4.3": {"hipFree", "hiprtcVersion"}, "7.2.4": {"hipFree", "hipStreamGetId"}}[cell.ROCm]
+		if cell.Runtime == results.HIP {
+			record.ROCr, record.KFD = strings.Replace(cell.ROCm, "5.2.3", "5.3.0", 1), "1.17"
+		}
+		if cell.Driver == inTree.Driver {
+			record.KFD = "1.14"
+		}
+		record.Symbols = map[string][]string{"5.2.3": {"hipFree", "hiprtcVersion"}, "6.4.3": {"hipFree", "hiprtcVersion"}, "7.2.4": {"hipFree", "hipStreamGetId", "hiprtcOther"}}[cell.ROCm]
 		record.Attributes = map[string]int64{"hipDeviceAttributeMemoryPoolsSupported": int64(record.HIPVersion / 60000000)}
 		j.Cells = append(j.Cells, record)
 		for _, c := range cases {

@@ -71,6 +71,7 @@ func writeJUnit(w io.Writer, m *results.Matrix) error {
 		suites[cell.Cell] = &junitSuite{Name: text.Line(cell.String()), Properties: []junitProperty{
 			{"rocm", cell.ROCm}, {"hip_version", strconv.Itoa(cell.HIPVersion)}, {"gpu", text.Line(cell.GPU)},
 			{"device", string(cell.Device)}, {"driver", text.Line(cell.Driver)},
+			{"rocr", text.Line(cell.ROCr)}, {"kfd", text.Line(cell.KFD)}, {"model", text.Line(cell.Model)},
 		}}
 		report.Suites = append(report.Suites, suites[cell.Cell])
 	}
@@ -102,7 +103,7 @@ func junitCaseOf(r *results.Result, stale string) junitCase {
 	if stale != "" {
 		remarks = append(remarks, "stale: "+stale)
 	}
-	message := strings.Join(append([]string{view.Explain(r.Finding)}, remarks...), "; ")
+	message := strings.Join(append([]string{view.ExplainResult(r)}, remarks...), "; ")
 	test.Output = strings.TrimSpace(strings.Join(append(remarks, text.Block(r.Output)), "\n"))
 	switch {
 	case r.Outcome == results.Pass:

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hipmatrix/hipmatrix/internal/text"
+	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -22,6 +23,9 @@ func writeMarkdown(w io.Writer, m *results.Matrix) error {
 		}
 		if !t.detailed() {
 			markdownTallies(&page, t)
+		}
+		for _, sentence := range view.Stack(t.matrix, t.places) {
+			page.WriteString(code(sentence) + "\n\n")
 		}
 	}
 	for _, entry := range legend(tables) {
@@ -66,7 +70,7 @@ func markdownTallies(page *strings.Builder, t *table) {
 		}
 		markdownRow(page, fields)
 	}
-	failures := t.rigErrors()
+	failures := t.troubles()
 	for i, text := range failures {
 		failures[i] = code(text)
 	}

@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
@@ -41,7 +42,9 @@ func (t *table) notes(id string) []string {
 		switch cutShort := r.Outcome == results.Crash || r.Outcome == results.Hang; {
 		case r.Outcome == results.Pass:
 		case t.detailed(), cutShort && r.Call == "":
-			return view.Explain(r.Finding)
+			return view.ExplainResult(r)
+		case view.Dissent(r) != "":
+			return view.Dissent(r)
 		case cutShort:
 			return text.Line(r.Summary())
 		}
@@ -58,11 +61,11 @@ func (t *table) notes(id string) []string {
 	return texts
 }
 
-// rigErrors gives each distinct failure of the rig once.
-func (t *table) rigErrors() []string {
+// troubles gives once each distinct failure of the rig, and each reason why a release cannot use a GPU that it accepts.
+func (t *table) troubles() []string {
 	var texts []string
 	for _, n := range notesOf(t.matrix.Results, func(r *results.Result) string {
-		if r.Outcome != results.Error || t.detailed() {
+		if r.Outcome != results.Error && !r.RefusedByDriver() || t.detailed() {
 			return ""
 		}
 		return view.Explain(r.Finding)
@@ -84,6 +87,7 @@ func legend(tables []*table) [][2]string {
 					used["*"] = used["*"] || m.stale
 				}
 				used["virtual"] = used["virtual"] || l.rows[0].Key.Device == results.Virtual
+				used["+kfd"] = used["+kfd"] || strings.Contains(l.rows[0].Key.GPU, "+kfd-")
 				used["+name"] = used["+name"] || l.rows[0].Key.Profiled()
 			}
 		}
@@ -95,8 +99,9 @@ func legend(tables []*table) [][2]string {
 	entries = append(entries,
 		[2]string{"-", "not run"},
 		[2]string{"?", "provisional: needs hardware to confirm"},
-		[2]string{"*", "stale: the case has changed, a later attempt gave no evidence, or it is over 30 days old"},
-		[2]string{"virtual", "the real HIP runtime on a GPU made of host memory: no evidence about drivers or silicon"},
+		[2]string{"*", "stale: the case has changed, a later attempt gave no evidence, or it may be over 30 days old"},
+		[2]string{"virtual", view.VirtualMeaning},
+		[2]string{"+kfd", "the version of the kernel interface that the modelled driver speaks"},
 		[2]string{"+name", "a fault profile: a stated what-if about the driver, not a measurement of one"})
 	return slices.DeleteFunc(entries, func(entry [2]string) bool { return !used[entry[0]] })
 }

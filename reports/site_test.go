@@ -167,10 +167,10 @@ func TestPagesSayWhatWasMeasured(t *testing.T) {
 		},
 		"releases/5.2.3-to-7.2.4.html": {
 			"1 Stops holding 2 Starts holding 0 Fails in another way 3 Unchanged", "takes nothing pass crash failed, then crashed in exit",
-			"1 removed hiprtcVersion 1 added hipStreamGetId", "hipDeviceAttributeMemoryPoolsSupported 0 1",
+			"1 removed hiprtcVersion 2 added hipStreamGetId hiprtcOther", "hipDeviceAttributeMemoryPoolsSupported 0 1",
 		},
 		"releases/7.2.4.html":        {"2 Stops holding", "Does not hold on 7.2.4"},
-		"releases/index.html":        {"6.4.3 60443484 6.4.43484 the library (debian) 6.4.2"},
+		"releases/index.html":        {"6.4.3 60443484 6.4.43484 6.4.3 the library (debian) 6.4.2"},
 		"functions.html":             {"hipStreamGetId absent 7.2.4", "hiprtcVersion 5.2.3 to 6.4.3 absent", "In every measured release 1 hipFree"},
 		"badges/async/zero-size.svg": {"ROCm 6.4.3 and later · virtual"},
 	} {

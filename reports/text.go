@@ -80,6 +80,7 @@ func (t textTable) write() {
 		for _, definition := range t.matrix.Cases {
 			t.writeDetail(definition)
 		}
+		t.writeStack()
 		return
 	}
 	// A terminal shows the end, so the differences come last.
@@ -91,6 +92,17 @@ func (t textTable) write() {
 		t.out.line("")
 	}
 	t.writeTallies()
+	t.writeStack()
+}
+
+func (t textTable) writeStack() {
+	sentences := view.Stack(t.matrix, t.places)
+	for _, sentence := range sentences {
+		t.out.paragraph("", plain, sentence)
+	}
+	if len(sentences) > 0 {
+		t.out.line("")
+	}
 }
 
 func (t textTable) writeDetail(definition results.Case) {
@@ -145,7 +157,7 @@ func (t textTable) writeTallies() {
 		t.writeLine("  ", fields, row.Label())
 	}
 	t.out.line("")
-	failures := t.rigErrors()
+	failures := t.troubles()
 	for _, text := range failures {
 		t.out.paragraph("! ", plain, text)
 	}

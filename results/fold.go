@@ -25,27 +25,23 @@ type definition struct {
 	host, version string
 }
 
-type place struct {
-	result Result
-	// last is the newest evidence, and change the one that led to it, if any.
-	last   Step
-	change *Change
-}
-
 type runState struct {
 	summary  RunSummary
 	complete map[job]bool
+	start    moment
 }
 
 // job is a host's share of a run. A resumption has the plan of the journal that it continues; another shard has not.
 type job struct{ host, plan string }
 
-// Add folds in a journal. Journals must come oldest first.
-func (f *Fold) Add(journal *Journal) {
+// Add folds in a journal, and believes its dates. Journals must come oldest first.
+func (f *Fold) Add(journal *Journal) { f.add(journal, calendar{}) }
+
+func (f *Fold) add(journal *Journal, dates calendar) {
 	if f.places == nil {
 		*f = Fold{cases: map[string]definition{}, cells: map[Cell]CellState{}, places: map[Key]*place{}, runs: map[string]*runState{}}
 	}
-	f.addRun(journal)
+	f.addRun(journal, dates.moment(journal.Started))
 	reference := len(journal.Cells) > 0 && !slices.ContainsFunc(journal.Cells, func(c CellRecord) bool { return c.Runtime == HIP })
 	for _, c := range journal.Cases {
 		f.addCase(definition{c, journal.Host, journal.Version}, reference)
@@ -62,7 +58,7 @@ func (f *Fold) Add(journal *Journal) {
 	}
 	for i, result := range journal.Results {
 		if i >= rerun[result.Key()] {
-			f.addResult(result)
+			f.addResult(&observation{result, dates.moment(result.Time), journal.Host})
 		}
 	}
 }
@@ -85,8 +81,10 @@ func (f *Fold) addCase(next definition, reference bool) {
 func (f *Fold) addCell(header Header, record CellRecord) {
 	state := CellState{Cell: record.Cell, Identity: record.Identity, Inventory: record.Inventory, Run: header.Run, Host: header.Host, Time: header.Started}
 	before, known := f.cells[record.Cell]
-	if known && record.HIPVersion == 0 {
-		state.Identity, state.Inventory = before.Identity, before.Inventory // the runtime never started
+	neverStarted := record.HIPVersion == 0
+	olderModel := record.Model == FormerModel && before.Model != FormerModel && before.HIPVersion != 0
+	if known && (neverStarted || olderModel) {
+		state.Identity, state.Inventory = before.Identity, before.Inventory
 	}
 	if known && before.Run == state.Run {
 		for _, host := range slices.Concat(before.AlsoOn, []string{before.Host}) {
@@ -98,59 +96,37 @@ func (f *Fold) addCell(header Header, record CellRecord) {
 	f.cells[record.Cell] = state
 }
 
-func (f *Fold) addRun(journal *Journal) {
+func (f *Fold) addRun(journal *Journal, start moment) {
 	run := f.runs[journal.Run]
 	if run == nil {
-		run = &runState{RunSummary{ID: journal.Run, Started: journal.Started}, map[job]bool{}}
+		run = &runState{summary: RunSummary{ID: journal.Run}, complete: map[job]bool{}}
 		f.runs[journal.Run] = run
+	}
+	// The run's first journal dates it, unless its clock was wrong.
+	if len(run.complete) == 0 || run.start.doubtful {
+		run.start = start
+		run.summary.Started = journal.Started
 	}
 	run.summary.Results += len(journal.Results)
 	run.complete[job{journal.Host, journal.Plan}] = journal.End != nil && journal.End.Complete
 }
 
-func (f *Fold) addResult(result Result) {
-	at := f.places[result.Key()]
-	switch {
-	case at == nil:
-		at = &place{result: result}
-		f.places[result.Key()] = at
-	case !displaces(result, at.result):
-		at.noteLater(result.Finding)
-		return
-	default:
-		displaced := at.result // newer than result if their journals overlap in time
-		at.result = result
-		at.noteLater(displaced.Finding)
-		if displaced.Later != nil {
-			at.noteLater(*displaced.Later)
-		}
+func (f *Fold) addResult(next *observation) {
+	at := f.places[next.Key()]
+	if at == nil {
+		at = &place{}
+		f.places[next.Key()] = at
 	}
-	if result.Outcome.IsEvidence() {
-		f.addEvidence(at, result)
+	if at.add(next) && next.Outcome.IsEvidence() {
+		f.addEvidence(at, next.Result)
 	}
-}
-
-func (p *place) noteLater(finding Finding) {
-	if finding.Time.After(p.result.Time) && (p.result.Later == nil || finding.Time.After(p.result.Later.Time)) {
-		later := finding
-		p.result.Later = &later
-	}
-}
-
-// displaces reports whether next takes the place of current. What tells nothing
-// never hides a measurement: a gate would lose a failure to a dead daemon or a busy GPU.
-// A runtime that has come to reject the GPU takes away a pass, but mends no failure.
-func displaces(next, current Result) bool {
-	tellsLess := func(a, b Result) bool {
-		return a.Outcome == Error && b.Outcome != Error ||
-			a.Outcome == Skip && b.Outcome.IsEvidence() && a.CaseHash == b.CaseHash ||
-			a.Outcome == Unsupported && b.Outcome.IsEvidence() && b.Outcome != Pass
-	}
-	return tellsLess(current, next) || !tellsLess(next, current) && !next.Time.Before(current.Time)
 }
 
 func (f *Fold) addEvidence(at *place, result Result) {
-	step := Step{result.Outcome, result.Call, result.Provisional, 0, result.Run, result.Time, result.CaseHash, result.LibraryHash}
+	step := Step{
+		Outcome: result.Outcome, Call: result.Call, Provisional: result.Provisional, Run: result.Run, Time: result.Time,
+		CaseHash: result.CaseHash, LibraryHash: result.LibraryHash, Model: result.Model,
+	}
 	for _, attempt := range result.Attempts {
 		step.Runs += attempt.Count
 	}
@@ -180,7 +156,7 @@ func (f *Fold) Matrix() *Matrix {
 		m.Cases = append(m.Cases, definition)
 		for _, cell := range m.Cells {
 			if at := f.places[Key{definition.ID, cell.Cell}]; at != nil {
-				result := at.result
+				result := at.result()
 				result.Outdated = result.CaseHash != definition.Hash
 				m.Results = append(m.Results, result)
 			}
@@ -200,6 +176,8 @@ func (f *Fold) Matrix() *Matrix {
 		summary.Complete = !slices.Contains(slices.Collect(maps.Values(run.complete)), false)
 		m.Runs = append(m.Runs, summary)
 	}
-	slices.SortFunc(m.Runs, func(a, b RunSummary) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(m.Runs, func(a, b RunSummary) int {
+		return cmp.Or(f.runs[a.ID].start.order(f.runs[b.ID].start), cmp.Compare(a.ID, b.ID))
+	})
 	return m
 }

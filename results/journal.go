@@ -71,6 +71,7 @@ type End struct {
 type Record struct {
 	Format int         `json:"format,omitempty"` // beside Header only
 	Header *Header     `json:"journal,omitempty"`
+	Clock  *Clock      `json:"clock,omitempty"` // the second record, if there is one
 	Case   *Case       `json:"case,omitempty"`
 	Cell   *CellRecord `json:"cell,omitempty"`
 	Launch *Launch     `json:"launch,omitempty"`
@@ -103,7 +104,9 @@ func CheckID(id string) error {
 
 func (r Record) check(first bool) error {
 	parts := 0
-	for _, set := range []bool{r.Header != nil, r.Case != nil, r.Cell != nil, r.Launch != nil, r.Entry != nil, r.End != nil} {
+	for _, set := range []bool{
+		r.Header != nil, r.Clock != nil, r.Case != nil, r.Cell != nil, r.Launch != nil, r.Entry != nil, r.End != nil,
+	} {
 		if set {
 			parts++
 		}

@@ -47,6 +47,7 @@ type Step struct {
 	Time        time.Time `json:"time"`
 	CaseHash    string    `json:"case_hash"`
 	LibraryHash string    `json:"library_hash,omitempty"`
+	Model       string    `json:"model,omitempty"` // of the virtual GPU
 }
 
 // RunSummary describes one run.

@@ -2,6 +2,7 @@ package results
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,6 +52,8 @@ type Case struct {
 	With  []File   `json:"with,omitempty"`
 	Flags []string `json:"flags,omitempty"`
 	Args  []string `json:"args,omitempty"`
+	// Public marks a user's case whose code and source an export may send. It does not count in the hash.
+	Public bool `json:"public,omitempty"`
 	// Hash changes when what the case does or checks changes, and not with its wording.
 	Hash string `json:"hash"`
 }
@@ -153,6 +156,8 @@ type Identity struct {
 	ROCr string `json:"rocr,omitempty"`
 	// KFD is the version of the driver's kernel interface, such as "1.14".
 	KFD string `json:"kfd,omitempty"`
+	// Devices is how many virtual GPUs the cell had, if more than one.
+	Devices int `json:"devices,omitempty"`
 	// Model names the design of virtual GPU that was used; see FormerModel. It is empty on a physical GPU.
 	Model string `json:"model,omitempty"`
 	// Environment holds the variables of the cell's variant.
@@ -169,6 +174,30 @@ type Identity struct {
 type Inventory struct {
 	Symbols    []string         `json:"symbols,omitempty"`    // exported hip* functions, sorted
 	Attributes map[string]int64 `json:"attributes,omitempty"` // by hipDeviceAttribute* name
+}
+
+// Exports reports whether the runtime offers a function, and whether the inventory can tell. The hiprtc functions
+// moved to a library of their own, which the first release of hipmatrix did not read and an installation may lack.
+// Nor did it list the few functions that some releases export only under a C++ name.
+func (in Inventory) Exports(function string) (exported, known bool) {
+	const ownLibrary = "hiprtc"
+	if _, found := slices.BinarySearch(in.Symbols, function); found {
+		return true, true
+	}
+	if strings.HasPrefix(function, ownLibrary) {
+		at, _ := slices.BinarySearch(in.Symbols, ownLibrary)
+		return false, at < len(in.Symbols) && strings.HasPrefix(in.Symbols[at], ownLibrary)
+	}
+	if slices.Contains(mangledFunctions, function) {
+		_, listsMangled := slices.BinarySearch(in.Symbols, mangledFunctions[0])
+		return false, listsMangled
+	}
+	return false, len(in.Symbols) > 0
+}
+
+// mangledFunctions have only a C++ name in some releases. Every release has the first under one name or the other.
+var mangledFunctions = []string{
+	"hipExtModuleLaunchKernel", "hipHccModuleLaunchKernel", "hipCreateSurfaceObject", "hipDestroySurfaceObject",
 }
 
 // Call is one line of a call trace.
@@ -233,6 +262,12 @@ func (f Finding) Summary() string {
 	return text
 }
 
+// RefusedByDriver reports whether the release accepts the GPU and cannot work with it on that driver, which the kernel
+// then logs. That is a finding about the release, where any other unsupported result is only a GPU that it never knew.
+func (f Finding) RefusedByDriver() bool {
+	return f.Outcome == Unsupported && (len(f.KernelLog) > 0 || strings.Contains(f.Reason, "queue"))
+}
+
 // SameAs reports whether f and g are the same kind of result: the same outcome
 // and, for a crash or hang, in the same call.
 func (f Finding) SameAs(g Finding) bool {
@@ -251,7 +286,35 @@ type Result struct {
 	Outdated bool `json:"outdated,omitempty"`
 	// Later is a newer attempt that gave no evidence, and so did not replace this result.
 	Later *Finding `json:"later,omitempty"`
+	// Earlier is a failure of an older definition of the case, beside a result that is no evidence and so mends nothing.
+	Earlier *Finding `json:"earlier,omitempty"`
+	// Hosts is set if machines with this same cell disagree. The result is then the gravest of theirs.
+	Hosts []HostOutcome `json:"hosts,omitempty"`
+	// Misdated marks a result whose Time is wrong, because its machine's clock ran ahead.
+	Misdated bool `json:"misdated,omitempty"`
 }
+
+// HostOutcome is how a case ended on one machine.
+type HostOutcome struct {
+	Host    string  `json:"host"`
+	Outcome Outcome `json:"outcome"`
+	Call    string  `json:"call,omitempty"`
+}
+
+// Finding returns the outcome as a finding without details.
+func (h HostOutcome) Finding() Finding { return Finding{Outcome: h.Outcome, Call: h.Call} }
+
+// Disagreement says how the hosts differ, as in "fail on n1, pass on n2". It is empty if they agree.
+func (r Result) Disagreement() string {
+	var parts []string
+	for _, host := range r.Hosts {
+		parts = append(parts, host.Finding().Summary()+" on "+host.Host)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Settled reports whether the result needs no second look while its case, runtime and device stay the same.
+func (r Result) Settled() bool { return r.Outcome != Error && !r.Misdated && len(r.Hosts) == 0 }
 
 // Key identifies the place of a result in the matrix.
 type Key struct {

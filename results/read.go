@@ -12,6 +12,8 @@ import (
 // ErrEmptyJournal is the error for a journal whose writer died before its first line was complete.
 var ErrEmptyJournal = errors.New("the journal is empty")
 
+var errZeroBytes = errors.New("zero bytes stand where records were, as after a power cut, so results are lost")
+
 // ScanJournal calls visit for each record, the header first, and returns
 // visit's first error. A torn last line, as a crash leaves it, is passed over.
 // Errors name the place as name:line.
@@ -27,12 +29,16 @@ func scanLines(name string, r io.Reader, visit func(Record, []byte) error) error
 	var torn error
 	for lines.Scan() {
 		number++
-		line := bytes.Trim(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")), " \t\r\x00")
+		whole := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))
+		line := bytes.TrimLeft(bytes.TrimRight(whole, " \t\r\x00"), " \t\r")
+		if len(line) > 0 && torn != nil {
+			return torn // only the last line may be cut short
+		}
+		if torn == nil && bytes.IndexByte(whole, 0) >= 0 {
+			torn = fmt.Errorf("%s:%d: %w", name, number, errZeroBytes) // harmless only if no record follows
+		}
 		if len(line) == 0 {
 			continue
-		}
-		if torn != nil {
-			return torn // only the last line may be cut short
 		}
 		var record Record
 		err := json.Unmarshal(line, &record)
@@ -40,7 +46,7 @@ func scanLines(name string, r io.Reader, visit func(Record, []byte) error) error
 			return fmt.Errorf("%s:%d: the journal has format %d and this hipmatrix reads up to %d: upgrade hipmatrix", name, number, record.Format, Format)
 		}
 		if err != nil {
-			torn = fmt.Errorf("%s:%d: %w", name, number, explainLine(line, err))
+			torn = fmt.Errorf("%s:%d: %w", name, number, explainLine(whole, line, err))
 			if isTorn(line, records == 0) {
 				continue
 			}
@@ -77,12 +83,14 @@ func isTorn(line []byte, first bool) bool {
 	return bytes.Equal(line[:shared], start[:shared]) && errors.Is(json.NewDecoder(bytes.NewReader(line)).Decode(&value), io.ErrUnexpectedEOF)
 }
 
-// explainLine says why line, which failed to decode with err, is no record.
-func explainLine(line []byte, err error) error {
+// explainLine says why line, which failed to decode with err, is no record. whole is the line before trimming.
+func explainLine(whole, line []byte, err error) error {
 	wrongType, _ := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case bytes.HasPrefix(line, []byte{0xff, 0xfe}), bytes.HasPrefix(line, []byte{0xfe, 0xff}):
 		return errors.New("the file is UTF-16, and a journal is UTF-8: convert it, or copy the original as it is")
+	case bytes.IndexByte(whole, 0) >= 0:
+		return errZeroBytes
 	case bytes.Contains(line, []byte("}\r{")):
 		return errors.New("the lines end in CR alone, and a journal's end in LF or CRLF")
 	case string(line) == "{", line[0] == '[':
@@ -116,6 +124,9 @@ func (journal *Journal) read(name string, r io.Reader) error {
 		case record.Case != nil:
 			journal.Cases = append(journal.Cases, *record.Case)
 		case record.Cell != nil:
+			if record.Cell.Device == Virtual && record.Cell.Model == "" {
+				record.Cell.Model = FormerModel
+			}
 			journal.Cells = append(journal.Cells, *record.Cell)
 		case record.Launch != nil:
 			journal.Launches = append(journal.Launches, *record.Launch)

@@ -93,6 +93,21 @@ func TestDamageIsNamedWithItsLine(t *testing.T) {
 	}
 }
 
+func TestZeroBytesInTheMiddleAreNeverPassedOver(t *testing.T) {
+	text := readFile(t, frozenJournal)
+	lines := strings.SplitAfter(text, "\n")
+	start := 0
+	for _, line := range lines[:len(lines)-2] {
+		end := start + len(line)
+		// The line alone, with its own line feed, with the one before it, and its second half.
+		for _, span := range [][2]int{{start, end - 1}, {start, end}, {max(start-1, 0), end - 1}, {(start + end) / 2, end - 1}} {
+			_, err := parse(text[:span[0]] + strings.Repeat("\x00", span[1]-span[0]) + text[span[1]:])
+			wantError(t, err, "j.jsonl:", "zero bytes")
+		}
+		start = end
+	}
+}
+
 // keepsAll fails if decoding a journal drops or alters a field.
 func keepsAll(t *testing.T, text string) {
 	lines := strings.Split(strings.TrimSpace(text), "\n")

@@ -1,7 +1,6 @@
 package results
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 const (
@@ -27,8 +27,31 @@ type Store struct {
 // Path returns the file of the journal with the given id.
 func (s Store) Path(id string) string { return filepath.Join(s.Dir, journalFolder, id+journalSuffix) }
 
-// Headers returns the header of every journal, oldest first.
+// Headers returns the header of every journal, oldest first. Journals that a wrong clock dated in the future come
+// before all others, since their true time is unknown.
 func (s Store) Headers() ([]Header, error) {
+	journals, err := s.datedHeaders()
+	var headers []Header
+	for _, journal := range journals {
+		headers = append(headers, journal.Header)
+	}
+	return headers, err
+}
+
+// Misdated returns, by id, the journals that a wrong clock dated in the future, each with the time by which it is
+// known to have begun.
+func (s Store) Misdated() (map[string]time.Time, error) {
+	journals, err := s.datedHeaders()
+	bounds := map[string]time.Time{}
+	for _, journal := range journals {
+		if start := journal.start(); start.doubtful {
+			bounds[journal.ID] = start.bound
+		}
+	}
+	return bounds, err
+}
+
+func (s Store) datedHeaders() ([]datedHeader, error) {
 	entries, err := journalEntries(filepath.Join(s.Dir, journalFolder))
 	if info, statErr := os.Stat(s.Dir); statErr == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file, and a store is a folder: add an archive or a journal to one with `hipmatrix merge`", s.Dir)
@@ -39,7 +62,7 @@ func (s Store) Headers() ([]Header, error) {
 	if err != nil {
 		return nil, err
 	}
-	var headers []Header
+	var headers []datedHeader
 	for _, entry := range entries {
 		id := strings.TrimSuffix(entry.Name(), journalSuffix)
 		header, err := readHeader(s.Path(id))
@@ -54,7 +77,7 @@ func (s Store) Headers() ([]Header, error) {
 		}
 		headers = append(headers, header)
 	}
-	slices.SortFunc(headers, func(a, b Header) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID)) })
+	sortByTrueTime(headers, time.Now())
 	return headers, nil
 }
 
@@ -66,20 +89,25 @@ func journalEntries(dir string) ([]fs.DirEntry, error) {
 	}), err
 }
 
-func readHeader(path string) (Header, error) {
+// readHeader reads a journal's first record, and the second if that is a Clock.
+func readHeader(path string) (datedHeader, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return Header{}, err
+		return datedHeader{}, err
 	}
 	defer file.Close()
-	var header Header
-	found := errors.New("found")
-	err = ScanJournal(path, file, func(first Record) error {
-		header = *first.Header
-		return found
+	var header datedHeader
+	enough := errors.New("enough")
+	err = ScanJournal(path, file, func(record Record) error {
+		if record.Header != nil {
+			header.Header = *record.Header
+			return nil
+		}
+		header.clock = record.Clock
+		return enough
 	})
-	if errors.Is(err, found) {
-		err = nil
+	if header.ID != "" {
+		return header, nil // damage after the header is reported to whoever reads on
 	}
 	return header, err
 }
@@ -108,11 +136,11 @@ func (s Store) readInto(journal *Journal, id string) error {
 // A journal that cannot be read is an error, never passed over: a matrix that
 // lacks its failures would give a wrong gate.
 func (s Store) Load(runs ...string) (*Matrix, error) {
-	headers, err := s.Headers()
+	headers, err := s.datedHeaders()
 	if err != nil {
 		return nil, err
 	}
-	headers = slices.DeleteFunc(headers, func(h Header) bool { return len(runs) > 0 && !slices.Contains(runs, h.Run) })
+	headers = slices.DeleteFunc(headers, func(h datedHeader) bool { return len(runs) > 0 && !slices.Contains(runs, h.Run) })
 	// Decoding takes nearly all the time, so the next journals are read while one is folded.
 	type slot struct {
 		journal Journal
@@ -135,7 +163,7 @@ func (s Store) Load(runs ...string) (*Matrix, error) {
 		if err := <-at.done; err != nil {
 			return nil, unreadable(err)
 		}
-		fold.Add(&at.journal)
+		fold.add(&at.journal, headers[i].calendar)
 		start(i + readAhead)
 	}
 	return fold.Matrix(), nil

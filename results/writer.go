@@ -33,6 +33,7 @@ func (s Store) Create(header Header) (*Writer, error) {
 		return nil, err
 	}
 	path := s.Path(header.ID)
+	clock := s.readClock(header.Started)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return nil, fmt.Errorf("creating the store: %w", err)
 	}
@@ -41,7 +42,11 @@ func (s Store) Create(header Header) (*Writer, error) {
 		return nil, fmt.Errorf("creating the journal: %w", err)
 	}
 	w := &Writer{file: file}
-	if err := errors.Join(w.Append(Record{Format: Format, Header: &header}), w.Sync()); err != nil {
+	err = w.Append(Record{Format: Format, Header: &header})
+	if err == nil && clock != nil {
+		err = w.Append(Record{Clock: clock})
+	}
+	if err := errors.Join(err, w.Sync()); err != nil {
 		return nil, errors.Join(err, file.Close(), os.Remove(path))
 	}
 	s.syncFolders()

@@ -108,15 +108,21 @@ func (b *baselineFlag) load() (err error) {
 }
 
 // judge prints how a run compares with the baseline, and returns errFindings on
-// a change. Unless the run is whole, absent cells and cases are expected.
+// a change. A run that skipped nearly everything is incomplete.
+// Unless the run is whole, absent cells and cases are expected.
 func (b *baselineFlag) judge(w io.Writer, run *results.Matrix, whole bool) error {
 	if b.expected == nil {
 		return nil
 	}
 	comparison := b.expected.Judge(run, whole)
 	comparison.Before, comparison.After = b.path, "this run"
-	if err := comparison.WriteText(w); err != nil || !comparison.Alarming() {
+	switch err := comparison.WriteText(w); {
+	case err != nil:
 		return err
+	case comparison.Alarming():
+		return errFindings
+	case comparison.Thin():
+		return exitError{status: statusRig}
 	}
-	return errFindings
+	return nil
 }

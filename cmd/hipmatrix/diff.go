@@ -26,7 +26,7 @@ default the latest, is compared with the run before it on the same host.
 
 With --baseline, RUN is compared with that file. The exit status is then 1 on a
 regression, a fix or a changed kind of failure, and otherwise 3 if a host did not
-report, a cell vanished or the run is incomplete.
+report, a cell vanished or skipped most of its cases, or the run is incomplete.
 
 A RUN is its id, the beginning of it, or "latest".`,
 		Example: `  hipmatrix diff                             what the latest run changed
@@ -50,9 +50,14 @@ A RUN is its id, the beginning of it, or "latest".`,
 		if err != nil {
 			return err
 		}
+		guessed := slices.ContainsFunc(names, baseline.IsLatest) && len(runs.Undated) > 0
+		if guessed {
+			command.PrintErrf("hipmatrix: a clock dated the run %s in the future, so it may be the latest: name the RUN\n",
+				strings.Join(runs.Undated, ", "))
+		}
 		var comparison *baseline.Comparison
 		if against.expected != nil {
-			comparison, err = diffBaseline(*store, ids, selected, against)
+			comparison, err = diffBaseline(*store, runs, ids, selected, against)
 		} else {
 			comparison, err = diffRuns(*store, runs, ids, selected)
 		}
@@ -69,7 +74,7 @@ A RUN is its id, the beginning of it, or "latest".`,
 			return err
 		case comparison.Alarming():
 			return errFindings
-		case comparison.Incomplete():
+		case comparison.Incomplete() || guessed:
 			return exitError{status: statusRig}
 		}
 		return nil
@@ -77,13 +82,21 @@ A RUN is its id, the beginning of it, or "latest".`,
 	return command
 }
 
-func diffBaseline(store results.Store, ids []string, selected *selectFlags, against *baselineFlag) (*baseline.Comparison, error) {
+func diffBaseline(
+	store results.Store, runs baseline.Runs, ids []string, selected *selectFlags, against *baselineFlag,
+) (*baseline.Comparison, error) {
 	if len(ids) > 1 {
 		return nil, errors.New("--baseline takes the place of the first RUN: name one at most")
 	}
 	run, err := store.Load(ids[0])
 	if err != nil {
 		return nil, err
+	}
+	// A run that did not finish lacks results for another reason than --changed.
+	if run.Runs[0].Complete {
+		if run, err = baseline.WithSpared(run, store, runs.Until(ids[0])...); err != nil {
+			return nil, err
+		}
 	}
 	part, err := selected.narrow(run)
 	if err != nil {

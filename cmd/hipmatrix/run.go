@@ -6,7 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hipmatrix/hipmatrix/harness"
+	"github.com/hipmatrix/hipmatrix/internal/store/baseline"
 	"github.com/hipmatrix/hipmatrix/reports"
+	"github.com/hipmatrix/hipmatrix/results"
 )
 
 func init() { commands = append(commands, runCommand) }
@@ -20,7 +22,7 @@ func runCommand() *cobra.Command {
 store, and print the matrix.
 
 AMD GPUs found on this machine are used. Without one, virtual GPUs stand in:
-they show what the HIP runtime itself decides, and nothing about drivers or silicon.`,
+they show what HIP and ROCr decide, and nothing about real drivers or silicon.`,
 		Example: `  hipmatrix run                                  Debian's four releases, no registry needed
   hipmatrix run --set nightly                    AMD's image of every minor release
   hipmatrix run --rocm 7.2 --case 'async/*' --gpu virtual:gfx1101+vmm-fails
@@ -42,14 +44,30 @@ they show what the HIP runtime itself decides, and nothing about drivers or sili
 			return withStatus(err)
 		}
 		if len(report.Matrix.Results) > 0 || *format != string(reports.Text) {
-			if err := reports.Write(command.OutOrStdout(), report.Matrix, reports.Format(*format)); err != nil {
+			if err := reports.Write(command.OutOrStdout(), measuredPart(report.Matrix), reports.Format(*format)); err != nil {
 				return err
 			}
 		}
+		judged := report.Matrix
+		if p.Changed && expected.expected != nil {
+			var loadErr error
+			if judged, loadErr = baseline.WithSpared(judged, p.Store); loadErr != nil {
+				return loadErr
+			}
+		}
 		whole := p.Shard == "" && !p.Changed && len(p.ROCm)+len(p.GPUs)+len(p.Cases)+len(p.Variants) == 0
-		return cmp.Or(withStatus(err), expected.judge(command.ErrOrStderr(), report.Matrix, whole))
+		return cmp.Or(withStatus(err), expected.judge(command.ErrOrStderr(), judged, whole))
 	}
 	return command
+}
+
+// measuredPart leaves out the cells for which --changed found nothing to do.
+func measuredPart(m *results.Matrix) *results.Matrix {
+	measured := map[results.Cell]bool{}
+	for i := range m.Results {
+		measured[m.Results[i].Cell] = true
+	}
+	return m.Filter(func(string) bool { return true }, func(cell results.Cell) bool { return measured[cell] })
 }
 
 func shardFlag(command *cobra.Command, s *selectFlags) {

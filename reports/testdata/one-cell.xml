@@ -7,6 +7,9 @@
       <property name="gpu" value="gfx1100"></property>
       <property name="device" value="physical"></property>
       <property name="driver" value="in-tree 6.8.0"></property>
+      <property name="rocr" value="7.2.4"></property>
+      <property name="kfd" value="1.14"></property>
+      <property name="model" value=""></property>
     </properties>
     <testcase name="async/malloc" classname="7.2.4 (debian) on gfx1100 with in-tree 6.8.0" time="0.000">
       <failure message="fail: got hipErrorOutOfMemory" type="fail"></failure>

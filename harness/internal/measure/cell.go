@@ -39,6 +39,11 @@ func (r *run) newCell(planned target.Planned, runtime source.Runtime) *cell {
 
 func (c *cell) measure(ctx context.Context) {
 	if len(c.jobs) == 0 {
+		// The run still stands for this cell, and a baseline must judge the results that it keeps.
+		if record, kept := c.run.Earlier.kept[c.Record.Fingerprint]; kept {
+			record.Slot = c.Record.Slot
+			c.run.Sink.Open(record).Close()
+		}
 		return
 	}
 	err := c.openAndRun(ctx)

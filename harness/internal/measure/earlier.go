@@ -10,6 +10,8 @@ import (
 type Earlier struct {
 	done     map[work]bool
 	rebooted map[launch]bool
+	// kept holds the cells whose results come from other runs, by fingerprint.
+	kept map[string]results.CellRecord
 }
 
 // work is one definition of a case on one runtime and device.
@@ -22,9 +24,19 @@ type launch struct {
 }
 
 // Keep spares the run what a store already holds. CUDA is always measured anew:
-// which runtime and GPU it will be is not known until it starts.
+// which runtime and GPU it will be is not known until it starts. So is a result that is not settled.
 func (e *Earlier) Keep(stored []results.Result) {
-	e.keep(slices.DeleteFunc(slices.Clone(stored), func(r results.Result) bool { return r.Runtime == results.CUDA }))
+	settled := slices.DeleteFunc(slices.Clone(stored), func(r results.Result) bool {
+		return r.Runtime == results.CUDA || !r.Settled()
+	})
+	e.keep(settled)
+	e.kept = map[string]results.CellRecord{}
+	for _, r := range settled {
+		e.kept[r.Fingerprint] = results.CellRecord{
+			Cell:     r.Cell,
+			Identity: results.Identity{Fingerprint: r.Fingerprint, Model: r.Model},
+		}
+	}
 }
 
 // keep takes the results that need no second look: all but the rig's faults,

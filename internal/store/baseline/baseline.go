@@ -90,13 +90,23 @@ func (b *Baseline) expected(id string, in cell) Kind {
 	return in.usual()
 }
 
+// expectationOf returns what to expect after a result. Hosts that fail in different ways can only be expected to be flaky.
+func expectationOf(result results.Result) Kind {
+	for _, host := range result.Hosts {
+		if host.Outcome.IsEvidence() && host.Outcome != results.Pass && !result.SameAs(host.Finding()) {
+			return Kind{Outcome: results.Flaky}
+		}
+	}
+	return kindOf(result.Outcome, result.Call)
+}
+
 // record returns the baseline that expects exactly the results of m.
 func record(m *results.Matrix) *Baseline {
 	b := &Baseline{cells: cellsOf(m), known: map[results.Key]Kind{}}
 	for _, result := range m.Results {
 		b.cases = append(b.cases, result.Case)
 		if result.Outcome != results.Error {
-			b.known[result.Key()] = kindOf(result.Outcome, result.Call)
+			b.known[result.Key()] = expectationOf(result)
 		}
 	}
 	b.cases = sorted(b.cases)
@@ -124,17 +134,21 @@ func From(m *results.Matrix) *Baseline {
 	for _, result := range m.Results {
 		measured[result.Cell] = measured[result.Cell] || inSuite(result.Case)
 	}
-	gone := superseded(m.Cells)
+	gone := superseded(m)
 	m = withoutCUDA(m).Filter(inSuite, func(c results.Cell) bool { return measured[c] && !gone[c] })
 	m.Results = slices.DeleteFunc(m.Results, func(r results.Result) bool { return r.Outdated })
 	return record(m)
 }
 
-func superseded(cells []results.CellState) map[results.Cell]bool {
-	gone := map[results.Cell]bool{}
+func superseded(m *results.Matrix) map[results.Cell]bool {
+	order := map[string]int{} // the order of runs, unlike their dates, allows for wrong clocks
+	for i, run := range m.Runs {
+		order[run.ID] = i
+	}
+	cells, gone := m.Cells, map[results.Cell]bool{}
 	for _, old := range cells {
 		gone[old.Cell] = old.Device == results.Physical && len(old.AlsoOn) == 0 && slices.ContainsFunc(cells, func(next results.CellState) bool {
-			return next.Host == old.Host && next.Run != old.Run && next.Time.After(old.Time) &&
+			return next.Host == old.Host && order[next.Run] > order[old.Run] &&
 				next.Driver != old.Driver && anyDriver(next.Cell) == anyDriver(old.Cell)
 		})
 	}

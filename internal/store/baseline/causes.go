@@ -33,6 +33,7 @@ type setup struct {
 	Environment string `cause:"environment"`
 	Host        string `cause:"host"`
 	Model       string `cause:"virtual GPU's model"`
+	Devices     int    `cause:"devices"`
 	// Older journals lack these, and what was not recorded has not changed.
 	ROCr   recorded `cause:"ROCr"`
 	KFD    recorded `cause:"kernel interface"`
@@ -51,7 +52,7 @@ func (c cell) setup() setup {
 	return setup{
 		Kernel: id.Kernel, Image: id.Image, ImageID: id.ImageID, HIPVersion: id.HIPVersion, Library: id.LibraryHash,
 		Product: id.Product, Executor: id.Executor, Environment: strings.Join(id.Environment, " "),
-		Host: strings.Join(c.hosts, ", "), Model: id.Model,
+		Host: strings.Join(c.hosts, ", "), Model: id.Model, Devices: max(id.Devices, 1),
 		ROCr: recorded(id.ROCr), KFD: recorded(id.KFD), Limits: recorded(strings.Join(id.Limits, " ")),
 	}
 }

@@ -23,8 +23,23 @@ const (
 // Alarming reports whether the change turns a nightly run red.
 func (c Change) Alarming() bool { return c == Regression || c == Fix || c == Altered }
 
+// decided reports whether an outcome is a verdict on ROCm.
+func decided(o results.Outcome) bool { return o.IsEvidence() || o == results.Unsupported }
+
+// judged returns the finding by which a result is compared: its own, or another host's failure if only that alarms.
+// A pass on one host mends nothing while another fails.
+func judged(expected Kind, result results.Result) results.Finding {
+	if !classify(expected, result.Finding).Alarming() {
+		for _, host := range result.Hosts {
+			if host.Outcome != results.Pass && classify(expected, host.Finding()).Alarming() {
+				return host.Finding()
+			}
+		}
+	}
+	return result.Finding
+}
+
 func classify(expected Kind, got results.Finding) Change {
-	decided := func(o results.Outcome) bool { return o.IsEvidence() || o == results.Unsupported }
 	someRun := func(test func(results.Attempt) bool) bool { return slices.ContainsFunc(got.Attempts, test) }
 	switch {
 	case expected.admits(kindOf(got.Outcome, got.Call)):
@@ -55,11 +70,13 @@ type Difference struct {
 	Change Change `json:"change"`
 	Case   string `json:"case"`
 	results.Cell
-	Before      Kind    `json:"before"`
-	After       Kind    `json:"after"`
-	Provisional bool    `json:"provisional"`
-	Reason      string  `json:"reason,omitempty"`
-	AlsoChanged []Cause `json:"also_changed,omitempty"`
+	Before      Kind   `json:"before"`
+	After       Kind   `json:"after"`
+	Provisional bool   `json:"provisional"`
+	Reason      string `json:"reason,omitempty"`
+	// Hosts says how the machines that have this cell disagree, if they do.
+	Hosts       []results.HostOutcome `json:"hosts,omitempty"`
+	AlsoChanged []Cause               `json:"also_changed,omitempty"`
 }
 
 // CellChange is a cell that is not what it was, whether or not its results differ.
@@ -84,6 +101,10 @@ type Comparison struct {
 	SilentHosts   []string       `json:"silent_hosts"`
 	// Unfinished is set if a host's run was interrupted or its rig failed.
 	Unfinished bool `json:"unfinished"`
+	// SkippedCells gave a skip for most of the cases that had a verdict before.
+	SkippedCells []results.Cell `json:"skipped_cells"`
+	// NoEvidence is set if the later side has results, and none of them is a verdict on ROCm.
+	NoEvidence bool `json:"no_evidence"`
 }
 
 // Alarming reports whether there is a regression, a fix or a changed kind of failure.
@@ -91,9 +112,12 @@ func (c *Comparison) Alarming() bool {
 	return slices.ContainsFunc(c.Differences, func(d Difference) bool { return d.Change.Alarming() })
 }
 
+// Thin reports whether the later side skipped so much that the lack of a change means little.
+func (c *Comparison) Thin() bool { return c.NoEvidence || len(c.SkippedCells) > 0 }
+
 // Incomplete reports whether the later side failed to measure something that it should have.
 func (c *Comparison) Incomplete() bool {
-	return c.Unfinished || len(c.SilentHosts)+len(c.VanishedCells) > 0 ||
+	return c.Unfinished || c.Thin() || len(c.SilentHosts)+len(c.VanishedCells) > 0 ||
 		slices.ContainsFunc(c.Differences, func(d Difference) bool { return d.Change == Lost && d.After.Outcome != results.Skip })
 }
 
@@ -117,11 +141,17 @@ func Diff(before, after *results.Matrix) *Comparison {
 }
 
 func (b *Baseline) compare(run *results.Matrix, whole bool, redefined map[string]Cause) *Comparison {
-	c := &Comparison{Differences: []Difference{}, ChangedCells: []CellChange{}, ChangedCases: []string{}, VanishedCells: []results.Cell{}, VanishedCases: []string{}, SilentHosts: []string{}}
-	found := map[results.Key]results.Finding{}
+	c := &Comparison{
+		Differences: []Difference{}, ChangedCells: []CellChange{}, ChangedCases: []string{}, SilentHosts: []string{},
+		VanishedCells: []results.Cell{}, VanishedCases: []string{}, SkippedCells: []results.Cell{},
+		NoEvidence: len(run.Results) > 0,
+	}
+	found := map[results.Key]*results.Result{}
 	var cases []string
-	for _, result := range run.Results {
-		found[result.Key()] = result.Finding
+	for i := range run.Results {
+		result := &run.Results[i]
+		found[result.Key()] = result
+		c.NoEvidence = c.NoEvidence && !result.Outcome.IsEvidence()
 		cases = append(cases, result.Case)
 	}
 	cases = sorted(cases)
@@ -136,23 +166,37 @@ func (b *Baseline) compare(run *results.Matrix, whole bool, redefined map[string
 		if len(causes) > 0 {
 			c.ChangedCells = append(c.ChangedCells, CellChange{later.Cell, causes})
 		}
+		wanted, skipped := 0, 0
 		for _, id := range cases {
 			expected := Kind{Outcome: unknown}
 			if paired {
 				expected = b.expected(id, earlier)
 			}
-			got, ran := found[results.Key{Case: id, Cell: later.Cell}]
+			result, ran := found[results.Key{Case: id, Cell: later.Cell}]
 			if !ran && !whole {
 				continue
 			}
 			if !ran {
-				got = results.Finding{Outcome: unknown, Reason: "not run"}
+				result = &results.Result{Finding: results.Finding{Outcome: unknown, Reason: "not run"}}
 			}
-			d := Difference{classify(expected, got), id, later.Cell, expected, kindOf(got.Outcome, got.Call), got.Provisional, got.Reason, causes}
+			got := judged(expected, *result)
+			d := Difference{
+				Change: classify(expected, got), Case: id, Cell: later.Cell, Hosts: result.Hosts, AlsoChanged: causes,
+				Before: expected, After: kindOf(got.Outcome, got.Call), Provisional: got.Provisional, Reason: got.Reason,
+			}
+			if decided(expected.Outcome) {
+				wanted++
+				if got.Outcome == results.Skip {
+					skipped++
+				}
+			}
 			if cause, changed := redefined[id]; changed {
 				d.AlsoChanged = slices.Concat(causes, []Cause{cause})
 			}
 			c.add(d)
+		}
+		if 2*skipped > wanted {
+			c.SkippedCells = append(c.SkippedCells, later.Cell)
 		}
 	}
 	for _, id := range cases {
@@ -160,6 +204,8 @@ func (b *Baseline) compare(run *results.Matrix, whole bool, redefined map[string
 			c.ChangedCases = append(c.ChangedCases, id)
 		}
 	}
+	// A narrowed run may hold only cases that are expected to give no evidence.
+	c.NoEvidence = c.NoEvidence && (whole || c.Compared == 0)
 	c.NewCells, c.NewCases = bare(pairs.added), without(cases, b.cases)
 	c.Unfinished = slices.ContainsFunc(run.Runs, func(r results.RunSummary) bool { return !r.Complete })
 	if whole {

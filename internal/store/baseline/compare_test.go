@@ -118,7 +118,7 @@ func TestWhatCountsAsAChange(t *testing.T) {
 			got = d.Change
 		}
 		rerun := test.want.Alarming() && test.after != "unsupported"
-		if got != test.want || comparison.Alarming() != test.want.Alarming() || b.Differs(run.Results[0]) != rerun || comparison.Incomplete() != (test.after == "error") {
+		if got != test.want || comparison.Alarming() != test.want.Alarming() || b.Differs(run.Results[0]) != rerun || comparison.Incomplete() == run.Results[0].Outcome.IsEvidence() {
 			t.Errorf("%+v: got %+v; rerun: %v", test, comparison, b.Differs(run.Results[0]))
 		}
 	}
@@ -252,5 +252,53 @@ func TestABaselineExpectsNothingThatCannotRecur(t *testing.T) {
 	tried.Cases[0].ID, tried.Results[0].Case = "try/bug", "try/bug"
 	if got, want := (night{old, other, upgraded, tried}).baseline(t).Count(), (Counts{Cases: 1, Cells: 2, Unknown: 1}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestEveryHostOfACellIsJudged(t *testing.T) {
+	for _, test := range []struct {
+		expected, first, second string
+		alarming                bool
+	}{
+		{"pass", "fail", "pass", true},
+		{"pass", "unsupported", "pass", true},
+		{"fail", "crash in exit", "fail", true},
+		{"fail", "fail", "pass", false},
+		{"pass", "skip", "pass", false},
+	} {
+		run := night{measured("a 6.4.3 gfx90a", test.first), measured("b 6.4.3 gfx90a", test.second)}
+		b := night{measured("a 6.4.3 gfx90a", test.expected)}.baseline(t)
+		if got := b.Judge(run.matrix(), true); got.Alarming() != test.alarming {
+			t.Errorf("%+v: got %+v", test, got.Differences)
+		}
+		if got := run.baseline(t).Judge(run.matrix(), true); got.Alarming() {
+			t.Errorf("%+v: the night differs from its own baseline: %+v", test, got.Differences)
+		}
+	}
+}
+
+func TestANightThatMostlySkipsIsIncomplete(t *testing.T) {
+	for endings, incomplete := range map[string]bool{"pass pass skip": false, "pass skip skip": true, "skip skip skip": true} {
+		other := measured("b 6.4.3 gfx942", "pass", "pass", "pass")
+		b := night{measured("a 6.4.3 gfx90a", "pass", "pass", "fail"), other}.baseline(t)
+		got := b.Judge(night{measured("a 6.4.3 gfx90a", strings.Fields(endings)...), other}.matrix(), true)
+		if got.Incomplete() != incomplete || got.Alarming() {
+			t.Errorf("%s: got %+v", endings, got)
+		}
+	}
+	skipped := night{measured("a 6.4.3 gfx90a", "skip")}
+	if !skipped.baseline(t).Judge(skipped.matrix(), true).Incomplete() {
+		t.Error("a night without evidence is complete if its baseline has none either")
+	}
+}
+
+func TestDiffNamesAnotherModelAndNotWhatWasNotRecorded(t *testing.T) {
+	before, after := measured("a 7.2.4 virtual:gfx90a", "fail", "pass"), measured("a 7.2.4 virtual:gfx90a", "skip", "pass")
+	before.Cells[0].Model = results.FormerModel
+	after.Cells[0].Model, after.Cells[0].ROCr = "kfd", "7.2.4"
+	got := Diff(night{before}.matrix(), night{after}.matrix())
+	want := []Cause{{"virtual GPU's model", results.FormerModel, "kfd"}}
+	if diff := cmp.Diff(want, got.Differences[0].AlsoChanged); diff != "" || got.Alarming() || got.Incomplete() {
+		t.Errorf("%+v\n%s", got, diff)
 	}
 }

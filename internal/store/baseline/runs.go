@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -12,10 +13,15 @@ import (
 // Latest is the name of the newest run.
 const Latest = "latest"
 
+// IsLatest reports whether a name stands for the newest run.
+func IsLatest(name string) bool { return strings.EqualFold(strings.TrimSpace(name), Latest) }
+
 // Runs are the runs of a store, oldest first.
 type Runs struct {
 	ids   []string
 	hosts map[string][]string
+	// Undated lists the runs that a wrong clock dated in the future, and that may be newer than the one called Latest.
+	Undated []string
 }
 
 // ListRuns lists the runs of a store, of which there must be one.
@@ -24,13 +30,31 @@ func ListRuns(store results.Store) (Runs, error) {
 	if err == nil && len(headers) == 0 {
 		err = fmt.Errorf("the store %s holds no run: measure with `hipmatrix run`", store.Dir)
 	}
+	if err != nil {
+		return Runs{}, err
+	}
+	misdated, err := store.Misdated()
 	runs := Runs{hosts: map[string][]string{}}
+	started := map[string]time.Time{} // of the runs that have a journal with a true date
 	for _, header := range headers {
-		if runs.hosts[header.Run] == nil {
-			runs.ids = append(runs.ids, header.Run)
+		_, wrong := misdated[header.ID]
+		_, dated := started[header.Run]
+		if !dated && !wrong {
+			started[header.Run] = header.Started
+		}
+		if !dated {
+			// A journal with a true date moves its run from among the misdated ones, which come first.
+			runs.ids = append(slices.DeleteFunc(runs.ids, func(id string) bool { return id == header.Run }), header.Run)
 		}
 		runs.hosts[header.Run] = append(runs.hosts[header.Run], header.Host)
 	}
+	latest, dated := started[runs.ids[len(runs.ids)-1]]
+	for _, header := range headers {
+		if _, known := started[header.Run]; dated && !known && misdated[header.ID].After(latest) {
+			runs.Undated = append(runs.Undated, header.Run)
+		}
+	}
+	runs.Undated = sorted(runs.Undated)
 	return runs, err
 }
 
@@ -54,7 +78,7 @@ func (r Runs) find(name string) (string, error) {
 	switch {
 	case slices.Contains(r.ids, name):
 		return name, nil
-	case strings.EqualFold(name, Latest):
+	case IsLatest(name):
 		return r.ids[len(r.ids)-1], nil
 	case len(matches) == 1:
 		return matches[0], nil
@@ -63,6 +87,9 @@ func (r Runs) find(name string) (string, error) {
 	}
 	return "", fmt.Errorf("no run is named %q%s; the newest are %s", name, text.Hint(name, append(slices.Clone(r.ids), Latest)), newest(r.ids))
 }
+
+// Until returns the runs up to and including id.
+func (r Runs) Until(id string) []string { return r.ids[:slices.Index(r.ids, id)+1] }
 
 // Previous returns the newest run before id that shares a host with it, or else the one just before it.
 func (r Runs) Previous(id string) (string, error) {

@@ -35,6 +35,7 @@ func (c *Comparison) WriteText(w io.Writer) error {
 	differences("Another kind of failure", Altered)
 	list("Hosts that did not report", c.SilentHosts)
 	list("Cells that vanished", cellNames(c.VanishedCells))
+	list("Cells in which most cases were skipped", cellNames(c.SkippedCells))
 	cases("Cases that vanished", c.VanishedCases)
 	differences("No longer measured", Lost)
 	differences("Flaky", Flake)
@@ -72,6 +73,8 @@ func (c *Comparison) headline() string {
 	switch {
 	case c.Unfinished:
 		text += "; the run did not finish on every host"
+	case c.NoEvidence:
+		text += "; no case gave evidence"
 	case c.Incomplete():
 		text += "; some results are absent"
 	}
@@ -122,6 +125,9 @@ func (d Difference) describe() string {
 		if d.Change != Lost {
 			text = d.Before.String() + " -> " + text
 		}
+	}
+	if len(d.Hosts) > 0 {
+		text += " (hosts disagree: " + results.Result{Hosts: d.Hosts}.Disagreement() + ")"
 	}
 	if d.Provisional {
 		text += " (needs hardware to confirm)"

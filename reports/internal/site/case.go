@@ -14,6 +14,7 @@ type casePage struct {
 	page
 	Case       *entry
 	Grid       []gridLine
+	Stack      []string
 	References []cudaResult
 	Snippets   []snippet
 	Symptoms   []symptom
@@ -79,6 +80,7 @@ func (s *site) casePage(e *entry) casePage {
 		page: s.page(e.Page(), "matrix", e.ID), Case: e,
 		Symptoms: s.symptomsOf(e), Workaround: s.workaroundOf(e), Sources: referencesIn(e.Source),
 	}
+	p.Stack = view.Stack(&results.Matrix{Results: s.hip.Of(e.ID)}, s.places)
 	cellOf := func(cell results.Cell, r *results.Result) gridCell {
 		anchor := s.anchorOf(cell)
 		return gridCell{anchor, s.tileOf("#"+anchor, r)}
@@ -118,11 +120,11 @@ func (s *site) symptomsOf(e *entry) []symptom {
 	var groups [][]*results.Result
 	for _, release := range s.Releases {
 		for _, r := range s.on(e, release) {
-			if r.Outcome == results.Pass || r.Outcome == results.Unsupported {
+			if r.Outcome == results.Pass || r.Outcome == results.Unsupported && !r.RefusedByDriver() {
 				continue
 			}
 			at := slices.IndexFunc(groups, func(group []*results.Result) bool {
-				return group[0].Summary() == r.Summary() && group[0].Call == r.Call &&
+				return group[0].Summary() == r.Summary() && group[0].Call == r.Call && view.Dissent(group[0]) == view.Dissent(r) &&
 					errorName.FindString(group[0].Observed) == errorName.FindString(r.Observed)
 			})
 			if at < 0 {
@@ -168,7 +170,7 @@ func (s *site) workaroundOf(e *entry) *workaround {
 
 // besideTile explains a result whose tile already gives the outcome.
 func besideTile(r *results.Result) string {
-	return strings.TrimPrefix(view.Explain(r.Finding), string(r.Outcome)+": ")
+	return strings.TrimPrefix(view.ExplainResult(r), string(r.Outcome)+": ")
 }
 
 func cellsOf(all []*results.Result) []results.Cell {

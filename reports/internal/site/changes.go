@@ -30,6 +30,8 @@ type changeKey struct {
 	Confirmed bool
 	// Edited and Rebuilt say that the case or the library changed at the same time.
 	Edited, Rebuilt bool
+	// Remodelled says that the virtual GPU did.
+	Remodelled bool
 }
 
 // groupChanges returns the groups newest first.
@@ -44,6 +46,7 @@ func (s *site) groupChanges(changes []results.Change) []changeGroup {
 		key := changeKey{
 			s.byID[change.Case], change.To.Run, words(change.From), words(change.To), k, change.To.Runs > 1,
 			change.From.CaseHash != change.To.CaseHash, change.From.LibraryHash != change.To.LibraryHash,
+			change.From.Model != change.To.Model,
 		}
 		if _, known := index[key]; !known {
 			index[key] = len(groups)
@@ -68,6 +71,7 @@ func (s *site) groupChanges(changes []results.Change) []changeGroup {
 func (g changeGroup) Remarks() []string {
 	return slices.DeleteFunc([]string{
 		when(!g.Confirmed, "seen once"), when(g.Edited, "the case was edited"), when(g.Rebuilt, "the library changed"),
+		when(g.Remodelled, "the virtual GPU changed"),
 	}, func(remark string) bool { return remark == "" })
 }
 

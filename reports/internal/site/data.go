@@ -52,6 +52,10 @@ type briefResult struct {
 	Provisional bool            `json:"provisional"`
 	Call        string          `json:"call"`
 	Stale       string          `json:"stale,omitempty"`
+	ROCr        string          `json:"rocr,omitempty"`
+	KFD         string          `json:"kfd,omitempty"`
+	Model       string          `json:"model,omitempty"`
+	Dissent     string          `json:"dissent,omitempty"`
 }
 
 type caseDocument struct {
@@ -63,6 +67,7 @@ type caseDocument struct {
 type fullResult struct {
 	results.Result
 	Stale    string `json:"stale,omitempty"`
+	Dissent  string `json:"dissent,omitempty"`
 	Words    string `json:"summary"`
 	Row      string `json:"row"`
 	Evidence kind   `json:"evidence"`
@@ -90,7 +95,10 @@ func (s *site) writeData() error {
 	}
 	for i := range s.hip.Results {
 		r := &s.hip.Results[i]
-		document.Results = append(document.Results, briefResult{r.Case, r.Cell, r.HIPVersion, r.Outcome, r.Provisional, r.Call, view.Stale(r, s.Newest)})
+		document.Results = append(document.Results, briefResult{
+			Case: r.Case, Cell: r.Cell, HIPVersion: r.HIPVersion, Outcome: r.Outcome, Provisional: r.Provisional, Call: r.Call,
+			Stale: view.Stale(r, s.Newest), ROCr: r.ROCr, KFD: r.KFD, Model: r.Model, Dissent: view.Dissent(r),
+		})
 	}
 	text, err := json.Marshal(document)
 	if err != nil {
@@ -104,7 +112,10 @@ func (s *site) writeCaseData(e *entry) error {
 	document := caseDocument{dataFormat, summaryOf(e), []fullResult{}}
 	for _, r := range slices.Concat(s.hip.Of(e.ID), s.cuda.Of(e.ID)) {
 		in := s.rowOf[view.RowKey(r.Cell)]
-		document.Results = append(document.Results, fullResult{r, view.Stale(&r, s.Newest), r.Summary(), in.Label(), in.Kind, s.anchorOf(r.Cell), rerunCommand(&r, e.Case)})
+		document.Results = append(document.Results, fullResult{
+			Result: r, Stale: view.Stale(&r, s.Newest), Dissent: view.Dissent(&r), Words: r.Summary(), Row: in.Label(),
+			Evidence: in.Kind, Anchor: s.anchorOf(r.Cell), Rerun: rerunCommand(&r, e.Case),
+		})
 	}
 	text, err := json.Marshal(document)
 	if err != nil {

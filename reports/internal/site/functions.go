@@ -20,7 +20,7 @@ type function struct {
 
 // span is neighbouring releases that agree about a function.
 type span struct {
-	State       string // "exported", "partly" or "absent"
+	State       string // "exported", "partly", "absent" or "unknown"
 	Width       int
 	First, Last string
 }
@@ -58,6 +58,8 @@ func spansOf(name string, releases []*release) []span {
 			state = "exported"
 		} else if exported {
 			state = "partly"
+		} else if r.mayExport(name) {
+			state = "unknown"
 		}
 		if len(spans) == 0 || spans[len(spans)-1].State != state {
 			spans = append(spans, span{State: state, First: r.Release})

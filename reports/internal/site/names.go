@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/hipmatrix/hipmatrix/internal/store/rerun"
@@ -108,6 +109,9 @@ func rerunCommand(r *results.Result, c results.Case) string {
 	}
 	if r.GPU != "" {
 		words = append(words, "--gpu", text.Word(r.GPU))
+	}
+	if r.Devices > 1 {
+		words = append(words, "--devices", strconv.Itoa(r.Devices))
 	}
 	if r.Variant != "" {
 		words = append(words, "--variant", text.Word(r.Variant))

@@ -16,10 +16,25 @@ type release struct {
 	column
 	Version gates.Version
 	Builds  []string
-	Shares  []string // the other releases with its HIP version
+	ROCr    []string // the releases of ROCr that its builds ran on
+	// Refusals says where the release accepts a GPU and cannot use it.
+	Refusals    []refusal
+	inventories []results.Inventory
+	Shares      []string // the other releases with its HIP version
 	// symbols maps each exported function to whether every build exports it. It is empty if unknown.
 	symbols    map[string]bool
 	attributes map[results.Cell]map[string]int64 // by row
+}
+
+// refusal is the reason why nothing runs on a GPU.
+type refusal struct{ GPU, Reason string }
+
+// mayExport reports whether the release could have a function that none of its inventories lists.
+func (r *release) mayExport(function string) bool {
+	return !slices.ContainsFunc(r.inventories, func(inventory results.Inventory) bool {
+		_, known := inventory.Exports(function)
+		return known
+	})
 }
 
 // Symbols counts the exported functions.
@@ -35,7 +50,6 @@ func (s *site) releaseOf(name string) *release {
 			r.Shares = append(r.Shares, other.ROCm)
 		}
 	}
-	exporters, inventories := map[string]int{}, 0
 	for _, cell := range s.hip.Cells {
 		if cell.ROCm != name {
 			continue
@@ -44,17 +58,35 @@ func (s *site) releaseOf(name string) *release {
 			r.Builds = append(r.Builds, cell.Build)
 		}
 		r.attributes[view.RowKey(cell.Cell)] = cell.Attributes
-		if len(cell.Symbols) > 0 {
-			inventories++
+		if cell.ROCr != "" && !slices.Contains(r.ROCr, cell.ROCr) {
+			r.ROCr = append(r.ROCr, cell.ROCr)
 		}
-		for _, symbol := range cell.Symbols {
-			exporters[symbol]++
+		if reason := s.refusalIn(cell.Cell); reason != "" {
+			r.Refusals = append(r.Refusals, refusal{cell.GPU + " with " + cell.Driver, reason})
+		}
+		if !slices.ContainsFunc(r.inventories, func(in results.Inventory) bool { return slices.Equal(in.Symbols, cell.Symbols) }) {
+			r.inventories = append(r.inventories, cell.Inventory)
 		}
 	}
-	for symbol, count := range exporters {
-		r.symbols[symbol] = count >= inventories
+	for _, inventory := range r.inventories {
+		for _, symbol := range inventory.Symbols {
+			r.symbols[symbol] = !slices.ContainsFunc(r.inventories, func(other results.Inventory) bool {
+				exported, known := other.Exports(symbol)
+				return known && !exported
+			})
+		}
 	}
 	return r
+}
+
+// refusalIn returns the reason why a release cannot use a GPU that it accepts, or "".
+func (s *site) refusalIn(cell results.Cell) string {
+	for _, e := range s.cases {
+		if r := e.cells[cell]; r != nil && r.RefusedByDriver() {
+			return r.Reason
+		}
+	}
+	return ""
 }
 
 type releasesPage struct {
@@ -185,7 +217,7 @@ func (s *site) compare(from, to *release) comparison {
 		}
 	}
 	if c.ExportsKnown {
-		c.Added, c.Removed = lacking(to.symbols, from.symbols), lacking(from.symbols, to.symbols)
+		c.Added, c.Removed = lacking(to, from), lacking(from, to)
 	}
 	return c
 }
@@ -209,11 +241,11 @@ func (s *site) comparable(e *entry, from, to string) (before, after []*results.R
 	return before, after
 }
 
-// lacking returns the functions of these that those lack.
-func lacking(these, those map[string]bool) []string {
+// lacking returns the functions of one release that another is known to lack.
+func lacking(one, another *release) []string {
 	var names []string
-	for name := range these {
-		if _, exported := those[name]; !exported {
+	for name := range one.symbols {
+		if _, exported := another.symbols[name]; !exported && !another.mayExport(name) {
 			names = append(names, name)
 		}
 	}

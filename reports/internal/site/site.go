@@ -45,6 +45,8 @@ type site struct {
 	changes   []changeGroup // newest first
 	templates *template.Template
 	put       outdir.Put
+	// Former says that some result comes from the former virtual GPU.
+	Former bool
 }
 
 // entry is a case with its results.
@@ -58,6 +60,11 @@ type entry struct {
 
 // Page returns the path of the case's page.
 func (e *entry) Page() string { return "cases/" + e.Slug + ".html" }
+
+// Closed returns the releases that the gate leaves out although they were not seen to fail.
+func (e *entry) Closed() []gates.Evidence {
+	return slices.DeleteFunc(slices.Clone(e.Gate.Evidence), func(e gates.Evidence) bool { return !e.Closed })
+}
 
 // Name returns the id without its area.
 func (e *entry) Name() string { return strings.TrimPrefix(e.ID, e.Area()) }
@@ -93,6 +100,7 @@ func newSite(m, evidence *results.Matrix) (*site, error) {
 			s.Rows = append(s.Rows, s.rowOf[r.Key])
 		}
 	}
+	s.Former = slices.ContainsFunc(m.Results, func(r results.Result) bool { return view.FromFormerModel(&r) })
 	onlyProfiles := !s.Has(physical) && !s.Has(virtual)
 	for _, definition := range m.Cases {
 		gate, err := gates.Derive(evidence, gates.Question{Cases: []string{definition.ID}, Profiles: onlyProfiles})

@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/hipmatrix/hipmatrix/results"
@@ -86,6 +87,13 @@ func (p Places) Releases(cells []results.Cell) string {
 		start = end
 	}
 	return cmp.Or(strings.Join(parts, ", "), "CUDA")
+}
+
+// GPUs lists the rows of cells.
+func (p Places) GPUs(cells []results.Cell) string {
+	return Labels(slices.DeleteFunc(slices.Clone(p.rows), func(row Row) bool {
+		return !slices.ContainsFunc(cells, func(cell results.Cell) bool { return RowKey(cell) == row.Key })
+	}))
 }
 
 // Labels lists rows.

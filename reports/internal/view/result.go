@@ -24,6 +24,8 @@ func Stale(r *results.Result, newest time.Time) string {
 	switch {
 	case r.Outdated:
 		return "the case has changed since this was measured"
+	case r.Misdated:
+		return "a wrong clock dated it, so its age is unknown"
 	case r.Later != nil:
 		return "a later attempt on " + Date(r.Later.Time) + " gave no evidence: " + strings.TrimSuffix(string(r.Later.Outcome)+", "+text.Line(r.Later.Reason), ", ")
 	case r.Runtime == results.HIP && newest.Sub(r.Time) > staleAge:
@@ -47,6 +49,25 @@ func Explain(f results.Finding) string {
 	return text.Line(summary)
 }
 
+// Dissent tells of other results in the same place that say something else. It is empty if there are none.
+func Dissent(r *results.Result) string {
+	switch {
+	case len(r.Hosts) > 0:
+		return text.Line("hosts disagree: " + r.Disagreement())
+	case r.Earlier != nil:
+		return text.Line("before the case was edited: " + r.Earlier.Summary())
+	}
+	return ""
+}
+
+// ExplainResult is Explain with the Dissent.
+func ExplainResult(r *results.Result) string {
+	if dissent := Dissent(r); dissent != "" {
+		return Explain(r.Finding) + " (" + dissent + ")"
+	}
+	return Explain(r.Finding)
+}
+
 // Meaning explains an outcome for a legend.
 func Meaning(outcome results.Outcome) string {
 	return map[results.Outcome]string{
@@ -56,7 +77,7 @@ func Meaning(outcome results.Outcome) string {
 		results.Hang:        "a call never returned",
 		results.Missing:     "the release lacks a function that the case needs",
 		results.Flaky:       "repeats disagree",
-		results.Unsupported: "unsupported: the release does not accept the GPU",
+		results.Unsupported: "unsupported: the release does not accept the GPU, or cannot use it with that driver",
 		results.Skip:        "the device lacks what the case needs",
 		results.Error:       "the rig failed, which says nothing about ROCm",
 	}[outcome]

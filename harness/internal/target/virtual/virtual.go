@@ -71,6 +71,9 @@ func (l *lease) Admit(ctx context.Context, cell *target.Cell) (*results.Finding,
 	l.cell = cell
 	cell.Record.Model = virtualgpu.Model
 	cell.Record.KFD = l.spec.KFD()
+	if l.spec.Devices > 1 {
+		cell.Record.Devices = l.spec.Devices
+	}
 	if err := l.rig.Processors.Acquire(ctx); err != nil {
 		return nil, err
 	}

@@ -84,6 +84,9 @@
     const tag = (style, text = style) => element("span", { class: `tag ${style}` }, text);
     const remarks = [
       r.provisional && `Needs hardware to confirm${r.caveat ? `: ${r.caveat}` : "."}`,
+      r.dissent && `Note that ${r.dissent}.`,
+      r.in_progress && `Calls in progress: ${r.in_progress.join(", ")}.`,
+      r.model === "rocr" && r.outcome !== "error" && "From the former virtual GPU, which replaced ROCr and so hid its bugs. Run it again.",
       r.stale && `Stale: ${r.stale}.`,
       r.evidence === "profile" && "A fault profile is a stated what-if about the driver, not a measurement of one.",
       r.outside_support && `Outside AMD's support: ${r.outside_support}`,
@@ -124,7 +127,11 @@
       Release: r.rocm && `${r.rocm}, ${r.build} build${r.label ? `, configured as ${r.label}` : ""}`,
       [r.runtime === "cuda" ? "CUDA version" : "HIP version"]: r.hip_version,
       GPU: [r.gpu, r.product].filter(Boolean).join(", "),
+      ROCr: r.rocr,
+      Devices: r.devices,
       Driver: r.driver,
+      "Kernel interface": r.kfd && `KFD ${r.kfd}`,
+      "Virtual GPU's model": r.model,
       Kernel: r.kernel,
       Variant: r.variant && [r.variant, ...(r.environment ?? [])].join(" "),
       Image: r.image,
@@ -132,6 +139,7 @@
       Library: r.library,
       "Library hash": r.library_hash,
       Executor: r.executor,
+      Limits: r.limits?.join(" "),
       Date: `${new Date(r.time).toISOString().slice(0, 19).replace("T", " ")} UTC`,
       Run: r.run,
     };
