@@ -11,6 +11,7 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/internal/probe/proc"
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/internal/text/lazyregexp"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -24,6 +25,10 @@ type Run struct {
 	Stopped *Breach
 	// Stuck means that the process outlived being killed, so that Exit says nothing.
 	Stuck bool
+	// Trouble says what was wrong with the rig while the process ran. Any outcome may follow from it, even a pass.
+	Trouble string
+	// Shortfall names a resource of which the process had less than it should. That can turn a pass into a failure.
+	Shortfall string
 }
 
 // outsideSignals are those that a scheduler, a user or a kernel short of memory sends.
@@ -31,17 +36,45 @@ var outsideSignals = []string{"SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGXCPU
 
 // Attempt gives the verdict on a run, without the time at which it ended.
 func Attempt(run Run) wire.Attempt {
-	finding := run.finding()
+	story := run.Story
+	finding := run.doubted(run.finding())
 	endedWell := finding.Outcome != results.Crash && finding.Outcome != results.Hang
-	finding.Trace = run.Story.trace(endedWell)
+	if names, phrase := story.inProgress(finding.Call); !endedWell && names != nil {
+		finding.InProgress = names
+		finding.Reason += "; " + phrase
+	}
+	finding.Trace = story.trace(endedWell)
 	finding.Output = run.Output.String()
-	if run.Story.caveat != "" && finding.Outcome != results.Error {
-		finding.Provisional = true
-		finding.Caveat = run.Story.caveat
+	if finding.Outcome != results.Error {
+		finding.Caveat = story.caveat
 	}
+	if finding.Outcome.IsEvidence() && finding.Outcome != results.Pass {
+		finding.Caveat = cmp.Or(finding.Caveat, story.inexact)
+	}
+	finding.Provisional = finding.Caveat != ""
 	return wire.Attempt{
-		Finding: finding, Found: run.Story.found, Slow: run.Story.slow, CPU: run.Exit.CPU, Stuck: run.Stuck,
+		Finding: finding, Found: story.found, Slow: story.slow, CPU: run.Exit.CPU, Stuck: run.Stuck,
+		WantsDevices: story.wantsDevices,
 	}
+}
+
+// absentCommand matches what dash, bash and BusyBox print for a command that is not installed.
+var absentCommand = lazyregexp.New(`(?m)^(?:/bin/)?sh: (?:(?:line )?\d+: )?(\S+): (?:command )?not found$`)
+
+// doubted makes an error of a finding that a lack in the rig may have caused.
+func (r Run) doubted(finding results.Finding) results.Finding {
+	switch {
+	case r.Trouble != "":
+		return rigFault(r.Trouble)
+	case !slices.Contains([]results.Outcome{results.Fail, results.Crash, results.Hang, results.Unsupported}, finding.Outcome):
+		return finding
+	case r.Shortfall != "":
+		return rigFault(fmt.Sprintf("%s, so its %s says nothing about ROCm", r.Shortfall, finding.Summary()))
+	}
+	if match := absentCommand().FindStringSubmatch(r.Output.String()); match != nil {
+		return rigFault(fmt.Sprintf("the program ran the command %.100s, which is not installed where it runs", match[1]))
+	}
+	return finding
 }
 
 // finding rules out whatever could be the rig's doing before it blames anything on ROCm.
@@ -86,7 +119,7 @@ func (r Run) ending() string {
 
 // crash covers a signal, and a runtime that ends the process from inside a call.
 func (r Run) crash(reached results.Finding) results.Finding {
-	call := r.Story.current()
+	call := r.Story.crashedIn()
 	if call == "" && !r.isProgram() && r.Exit.Signal == "" {
 		return rigFault("the case process ended outside any call, with " + r.ending())
 	}

@@ -164,3 +164,62 @@ func TestALongTraceKeepsItsEnds(t *testing.T) {
 		t.Errorf("%d lines stand for %d calls: %v", len(trace), counted, trace)
 	}
 }
+
+func TestALackInTheRigIsNotBlamedOnTheRuntime(t *testing.T) {
+	failed := Run{Job: program, Exit: proc.Exit{Status: 1}}
+	inexact := notes(wire.Inexact, "v_exp_f32")
+	check(t, map[string]example{
+		"crash on a full disk": {events: inFree, run: Run{Exit: segfault, Trouble: "full"}, summary: "error", reason: "full"},
+		"pass on a full disk":  {events: passes, run: Run{Trouble: "full"}, summary: "error"},
+		"crash on a small stack": {
+			events: inFree, run: Run{Exit: segfault, Shortfall: "stack"}, summary: "error", reason: "crash in hipFree",
+		},
+		"pass on a small stack": {events: passes, run: Run{Shortfall: "stack"}, summary: "pass"},
+		"absent command": {
+			events: loads, output: "sh: 1: rocm-smi: not found\n", run: failed, summary: "error", reason: "rocm-smi",
+		},
+		"inexact pass":    {events: inexact + passes, summary: "pass"},
+		"inexact failure": {events: inexact, run: failed, summary: "fail", caveat: "v_exp_f32"},
+	})
+}
+
+func TestSeveralThreads(t *testing.T) {
+	waiting := loads + enters(2, "hipStreamSynchronize") + enters(3, "hipFree") + enters(4, "hipFree")
+	signals := func(thread int) string { return fmt.Sprintf(`{"event":"signal","thread":%d}`+"\n", thread) }
+	crashes := Run{Job: program, Exit: segfault}
+	hang := example{
+		events:  strings.Repeat(calls("hipMalloc"), 50) + waiting + strings.Repeat(calls("hipMalloc"), 50),
+		run:     Run{Job: program, Exit: killed, Stopped: hangIn("hipStreamSynchronize")},
+		summary: "hang in hipStreamSynchronize",
+		reason:  "in progress: hipStreamSynchronize in 1 thread, hipFree in 2 threads",
+	}
+	check(t, map[string]example{
+		"hang":                     hang,
+		"exit beside a wait":       {events: waiting + exits(0), run: Run{Job: program}, summary: "pass"},
+		"crash in an earlier call": {events: waiting + signals(2), run: crashes, summary: "crash in hipStreamSynchronize"},
+		"crash beside the calls":   {events: waiting + signals(1), run: crashes, summary: "crash", reason: "outside any"},
+		"crash in the runtime":     {events: waiting + signals(0), run: crashes, summary: "crash in hipFree"},
+	})
+	got := hang.judged(t)
+	unreturned := 0
+	for _, call := range got.Trace {
+		if call.Status == "" {
+			unreturned++
+		}
+	}
+	if fmt.Sprint(got.InProgress) != "[hipStreamSynchronize hipFree]" || unreturned != 3 {
+		t.Errorf("in progress: %v, and %d calls in the trace never returned", got.InProgress, unreturned)
+	}
+}
+
+func TestAskingForMoreGPUsIsNoted(t *testing.T) {
+	for events, want := range map[string]bool{
+		calls("hipGetDeviceCount"):                          true,
+		enters(1, "hipSetDevice") + returns(1, "error 101"): true,
+		calls("hipSetDevice"):                               false,
+	} {
+		if got := (example{events: events}).judged(t).WantsDevices; got != want {
+			t.Errorf("%s gives %t", events, got)
+		}
+	}
+}

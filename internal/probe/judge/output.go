@@ -4,8 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
+
+	"github.com/hipmatrix/hipmatrix/internal/probe/pattern"
 )
 
 const (
@@ -54,14 +55,7 @@ func (o *Output) String() string {
 	return strings.ToValidUTF8(text, "\uFFFD")
 }
 
-// contains reports whether the output holds the pattern, as plain text or as a regular expression.
-func (o *Output) contains(pattern string) bool {
-	if strings.Contains(string(o.head), pattern) {
-		return true
-	}
-	expression, err := regexp.Compile("(?m)" + pattern)
-	return err == nil && expression.Match(o.head)
-}
+func (o *Output) contains(wanted string) bool { return pattern.Matches(wanted, o.head) }
 
 // lastLine returns the last line printed, for a one-line reason.
 func (o *Output) lastLine() string {

@@ -9,10 +9,12 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -20,7 +22,11 @@ const (
 	maxEvent = 1 << 20
 	// A long trace keeps its first and last calls.
 	traceHead, traceTail = 24, 24
+	maxOpenInTrace       = 128
 )
+
+// invalidDevice holds the ways in which a case and a program's tracer write that status.
+var invalidDevice = []string{"hipErrorInvalidDevice", "error 101"}
 
 // Story folds the events of one process. Collect may run while a Watch checks it.
 type Story struct {
@@ -34,7 +40,12 @@ type Story struct {
 	verdict *wire.Event
 	found   *wire.Found
 	// The first reason of each kind.
-	fault, skip, caveat string
+	fault, skip, caveat, inexact string
+	// signalled is the thread that got a fatal signal, if that is known.
+	signalled    int
+	wantsDevices bool
+	// progress is the interpreter's latest report, until a Watch takes it.
+	progress string
 }
 
 type call struct {
@@ -69,8 +80,10 @@ func (s *Story) add(event wire.Event) {
 	s.started = true
 	switch event.Kind {
 	case wire.Call:
+		s.wantsDevices = s.wantsDevices || event.Call == "hipGetDeviceCount"
 		s.enter(&call{Call: results.Call{Name: event.Call, Args: event.Args}, thread: event.Thread, number: s.calls})
 	case wire.Return:
+		s.wantsDevices = s.wantsDevices || slices.Contains(invalidDevice, event.Status)
 		for i, c := range slices.Backward(s.open) {
 			if c.thread == event.Thread {
 				c.Status = event.Status
@@ -89,6 +102,12 @@ func (s *Story) add(event wire.Event) {
 		s.fault = cmp.Or(s.fault, event.Text, "a fault of the rig")
 	case wire.Provisional:
 		s.caveat = cmp.Or(s.caveat, event.Text, "reached below HIP")
+	case wire.Inexact:
+		s.inexact = cmp.Or(s.inexact, event.Text, "a kernel used inexact arithmetic")
+	case wire.Working:
+		s.progress = cmp.Or(event.Text, "a kernel was still running")
+	case wire.Signal:
+		s.signalled = event.Thread
 	}
 }
 
@@ -105,7 +124,7 @@ func (s *Story) enter(c *call) {
 	}
 }
 
-// serve charges time to the calls in progress, and returns the one that has taken longest.
+// serve charges time to the calls in progress, or gives some back, and returns the one that has taken longest.
 func (s *Story) serve(step time.Duration) (name string, served time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -113,13 +132,63 @@ func (s *Story) serve(step time.Duration) (name string, served time.Duration) {
 		s.slow = map[string]time.Duration{}
 	}
 	for _, c := range s.open {
-		c.served += step
+		c.served = max(0, c.served+step)
 		s.slow[c.Name] = max(s.slow[c.Name], c.served)
 	}
 	if len(s.open) == 0 {
 		return "", 0
 	}
 	return s.open[0].Name, s.open[0].served
+}
+
+// takeProgress returns what the interpreter has reported since the last time, or "".
+func (s *Story) takeProgress() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	progress := s.progress
+	s.progress = ""
+	return progress
+}
+
+// crashedIn returns the call to blame for a crash: that of the thread which got the signal. If that thread is
+// unknown or one of the runtime's own, it is the call that began last.
+func (s *Story) crashedIn() string {
+	if s.signalled == 0 {
+		return s.current()
+	}
+	for _, c := range slices.Backward(s.open) {
+		if c.thread == s.signalled {
+			return c.Name
+		}
+	}
+	if _, exiting := s.exitStatus(); exiting {
+		return results.CallExit
+	}
+	return ""
+}
+
+// inProgress returns the functions that are in progress, oldest first, and a phrase that counts their threads.
+// It returns nothing if there is nothing to add to the call that is blamed.
+func (s *Story) inProgress(blamed string) (names []string, phrase string) {
+	threads := map[string]int{}
+	others := 0
+	for _, c := range s.open {
+		if threads[c.Name] == 0 {
+			names = append(names, c.Name)
+		}
+		threads[c.Name]++
+		if c.Name != results.CallExit {
+			others++
+		}
+	}
+	if others == 0 || others == 1 && threads[blamed] == 1 && blamed != results.CallExit {
+		return nil, ""
+	}
+	var parts []string
+	for _, name := range names {
+		parts = append(parts, name+" in "+text.Count(threads[name], "thread"))
+	}
+	return names, "in progress: " + strings.Join(parts, ", ")
 }
 
 // current returns the call that began last of those in progress, or "".
@@ -145,7 +214,13 @@ func (s *Story) exitStatus() (status int, announced bool) {
 func (s *Story) trace(endedWell bool) []results.Call {
 	var trace []results.Call
 	next := 0
-	for _, c := range slices.Concat(s.head, s.tail) {
+	kept := slices.Concat(s.head, s.tail)
+	if !endedWell { // a call that never returned stays, however long ago it began
+		kept = append(kept, s.open[:min(len(s.open), maxOpenInTrace)]...)
+		slices.SortFunc(kept, func(a, b *call) int { return a.number - b.number })
+		kept = slices.Compact(kept)
+	}
+	for _, c := range kept {
 		if c.Name == results.CallExit && endedWell {
 			continue
 		}

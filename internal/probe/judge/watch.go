@@ -16,6 +16,8 @@ const (
 	starvation = 20
 	// turnLength is what one turn on a processor counts for, however soon the thread gives it up.
 	turnLength = 2 * time.Millisecond
+	// vouched is the most served time that one report of the interpreter accounts for.
+	vouched = time.Second
 )
 
 // Breach is a limit that a process broke.
@@ -35,6 +37,9 @@ type Watch struct {
 
 	previous proc.Sample
 	served   time.Duration
+	// Time in which the virtual GPU interpreted a kernel and got somewhere says nothing about a hang. It moves from
+	// served to interpreting when the interpreter reports. unreported is the served time since the last report.
+	interpreting, unreported time.Duration
 }
 
 // Check takes the next sample and the time since the last. It returns the limit that the process has broken, if any.
@@ -42,6 +47,14 @@ func (w *Watch) Check(sample proc.Sample, elapsed time.Duration) *Breach {
 	// A longer gap means that the supervisor was stopped too, by a suspend or a paused container.
 	step := servedTime(w.previous, sample, min(elapsed, 2*Tick))
 	w.previous = sample
+	w.unreported += step
+	progress := w.Story.takeProgress()
+	if progress != "" {
+		worked := min(w.unreported, vouched)
+		w.interpreting += worked
+		w.unreported = 0
+		step -= worked
+	}
 	w.served += step
 	call, inCall := w.Story.serve(step)
 	switch {
@@ -52,6 +65,10 @@ func (w *Watch) Check(sample proc.Sample, elapsed time.Duration) *Breach {
 		reason := fmt.Sprintf("killed for using more than %d MiB of host memory; `memory` under [limits] raises that",
 			w.Memory>>20)
 		return &Breach{Outcome: results.Error, Reason: reason}
+	case w.interpreting >= w.Job.CaseDeadline:
+		reason := fmt.Sprintf("the virtual GPU was too slow: after %s of interpreting, %s; "+
+			"--timeout, or `case` under [limits], allows more time", w.Job.CaseDeadline, progress)
+		return &Breach{Outcome: results.Skip, Reason: reason}
 	case inCall >= w.Job.CallDeadline:
 		reason := fmt.Sprintf("%s did not return within %s", call, w.Job.CallDeadline)
 		return &Breach{Outcome: results.Hang, Call: call, Reason: reason}
@@ -67,21 +84,22 @@ func (w *Watch) Check(sample proc.Sample, elapsed time.Duration) *Breach {
 
 // servedTime returns how much of the time between two samples the process had at its disposal.
 func servedTime(before, after proc.Sample, elapsed time.Duration) time.Duration {
-	waiting := false
+	threadsIn := map[proc.State]int{}
 	var used time.Duration
 	for id, thread := range after.Threads {
-		if thread.State == proc.Asleep {
-			continue
-		}
-		waiting = true
+		threadsIn[thread.State]++
 		was := before.Threads[id]
-		used = max(used, thread.CPU-was.CPU)
+		if thread.State != proc.Asleep {
+			used = max(used, thread.CPU-was.CPU)
+		}
 		if thread.State == proc.Runnable {
 			// A thread that spins on sched_yield uses next to nothing on a busy machine, but it gets its turns.
 			used = max(used, time.Duration(thread.Turns-was.Turns)*turnLength)
 		}
 	}
-	if !waiting {
+	// A thread that is stuck in the driver may hold the lock on the address space, and others then look held.
+	waitsForDisk := threadsIn[proc.Held] > 0 && threadsIn[proc.InDriver] == 0
+	if threadsIn[proc.Runnable] == 0 && !waitsForDisk {
 		return elapsed
 	}
 	return min(elapsed, max(used, elapsed/starvation))

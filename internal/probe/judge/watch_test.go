@@ -1,10 +1,13 @@
 package judge
 
 import (
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/hipmatrix/hipmatrix/internal/probe/proc"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/results"
 )
 
 func TestOnlyServedTimeCounts(t *testing.T) {
@@ -18,11 +21,51 @@ func TestOnlyServedTimeCounts(t *testing.T) {
 		"computing on a full core": {proc.Thread{State: proc.Runnable, CPU: elapsed / 5, Turns: 60}, elapsed / 5},
 		"yielding on a full core":  {proc.Thread{State: proc.Runnable, Turns: 300}, 300 * turnLength},
 		"waiting for a core":       {proc.Thread{State: proc.Runnable}, least},
+		"waiting in the driver":    {proc.Thread{State: proc.InDriver}, elapsed},
 		"waiting for a disk":       {proc.Thread{State: proc.Held, Turns: 900}, least},
 	} {
 		after := proc.Sample{Threads: map[int]proc.Thread{1: c.thread, 2: {State: proc.Asleep}}}
 		if got := servedTime(proc.Sample{}, after, elapsed); got != c.want {
 			t.Errorf("%s: %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestWhenAWaitEnds(t *testing.T) {
+	const call, whole = 2 * time.Second, 10 * time.Second
+	for name, c := range map[string]struct {
+		states []proc.State
+		// working is how long the interpreter reports progress, at every other sample.
+		working time.Duration
+		outcome results.Outcome
+		after   time.Duration
+		reason  string
+	}{
+		"asleep":                     {nil, 0, results.Hang, call, "hipFree did not return"},
+		"in the driver":              {[]proc.State{proc.InDriver}, 0, results.Hang, call, "hipFree"},
+		"behind the driver's lock":   {[]proc.State{proc.InDriver, proc.Held}, 0, results.Hang, call, "hipFree"},
+		"on a disk that never ends":  {[]proc.State{proc.Held}, 0, results.Hang, starvation * call, "hipFree"},
+		"a kernel that is too long":  {nil, time.Hour, results.Skip, whole, "3 of 9 groups; --timeout"},
+		"a hang after a long kernel": {nil, 8 * time.Second, results.Hang, 8*time.Second + call, "hipFree"},
+	} {
+		story := &Story{}
+		story.add(wire.Event{Kind: wire.Call, Call: "hipFree"})
+		watch := Watch{Job: wire.Job{CallDeadline: call, CaseDeadline: whole}, Story: story}
+		sample := proc.Sample{Threads: map[int]proc.Thread{}}
+		for id, state := range c.states {
+			sample.Threads[id] = proc.Thread{State: state}
+		}
+		var breach *Breach
+		var now time.Duration
+		for breach == nil {
+			now += Tick
+			if now <= c.working && now%(2*Tick) == 0 {
+				story.add(wire.Event{Kind: wire.Working, Text: "3 of 9 groups"})
+			}
+			breach = watch.Check(sample, Tick)
+		}
+		if breach.Outcome != c.outcome || now != c.after || !strings.Contains(breach.Reason, c.reason) {
+			t.Errorf("%s: %+v after %s, want %s (%s) after %s", name, breach, now, c.outcome, c.reason, c.after)
 		}
 	}
 }

@@ -13,8 +13,17 @@ type Command struct {
 	Dir  string
 	// Env is the whole environment. Of two settings of a variable, the later counts.
 	Env []string
+	// Mark, if set, is a setting in Env that no other job has. It identifies descendants that have lost their parent.
+	Mark string
 	// Output takes standard output and standard error, and Events is the process's descriptor 3.
 	Output, Events *os.File
+}
+
+// Limits are the resource limits that jobs run under.
+type Limits struct {
+	Settings []string // such as "stack=8MiB"
+	// Shortfall names a limit that could not be set as high as it should be, if there is one.
+	Shortfall string
 }
 
 // Exit is how a process ended.
@@ -47,6 +56,7 @@ type State int
 const (
 	Asleep   State = iota // it waits for something of the program's own
 	Runnable              // it runs, or waits for a processor
+	InDriver              // it waits inside the GPU's driver, where no signal reaches it
 	Held                  // the machine keeps it waiting: for a disk, or because it was suspended
 )
 

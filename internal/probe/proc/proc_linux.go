@@ -13,14 +13,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// BecomeSupervisor prepares this process to start jobs.
-func BecomeSupervisor() error {
+// BecomeSupervisor prepares this process to start jobs, so that they inherit nothing that depends on its caller.
+func BecomeSupervisor() (Limits, error) {
 	// A process that leaves its group becomes our child when its parent dies, and can be found.
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
-		return fmt.Errorf("becoming a subreaper: %w", err)
+		return Limits{}, fmt.Errorf("becoming a subreaper: %w", err)
 	}
-	// Crashes are expected, and dumping gigabytes would look like a hang.
-	return unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{})
+	unix.Umask(0o022)
+	return setLimits()
 }
 
 // WriteProgram writes a file that Start can run, while other goroutines start processes.
@@ -33,8 +33,12 @@ func WriteProgram(path string, binary []byte) error {
 
 // Process is a process that was started. It leads a process group of its own.
 type Process struct {
-	pid int
+	pid  int
+	mark string
 }
+
+// started holds the ids of the processes that Start made and Wait has not collected.
+var started sync.Map
 
 var emptyInput = sync.OnceValues(func() (*os.File, error) { return os.Open(os.DevNull) })
 
@@ -53,7 +57,8 @@ func Start(command Command) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting %s: %w", command.Argv[0], err)
 	}
-	return &Process{pid: pid}, nil
+	started.Store(pid, true)
+	return &Process{pid: pid, mark: command.Mark}, nil
 }
 
 // lastWins drops the earlier of two settings of a variable; getenv would take the first.
@@ -76,6 +81,7 @@ func (p *Process) Wait() (Exit, error) {
 	for errors.Is(unix.Waitid(unix.P_PID, p.pid, &info, unix.WEXITED|unix.WNOWAIT, nil), syscall.EINTR) {
 	}
 	_ = syscall.Kill(-p.pid, syscall.SIGKILL)
+	started.Delete(p.pid)
 	var status syscall.WaitStatus
 	var usage syscall.Rusage
 	if _, err := syscall.Wait4(p.pid, &status, 0, &usage); err != nil {

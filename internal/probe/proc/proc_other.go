@@ -13,7 +13,10 @@ var errNotLinux = errors.New("jobs can be supervised only on Linux")
 type Process struct{}
 
 // BecomeSupervisor reports that this system cannot supervise jobs.
-func BecomeSupervisor() error { return errNotLinux }
+func BecomeSupervisor() (Limits, error) { return Limits{}, errNotLinux }
+
+// HasRoom finds no room, because no job can run.
+func HasRoom(string, uint64) bool { return false }
 
 // WriteProgram reports that this system cannot supervise jobs.
 func WriteProgram(string, []byte) error { return errNotLinux }

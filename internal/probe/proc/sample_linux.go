@@ -9,7 +9,7 @@ import (
 
 // Sample looks at the process and its descendants. Whatever ends meanwhile is left out. A memory limit of 0 is none.
 func (p *Process) Sample(memoryLimit int64) Sample {
-	pids := family(p.pid)
+	pids := family(append([]int{p.pid}, p.orphans()...)...)
 	sample := Sample{Processes: len(pids), Threads: map[int]Thread{}}
 	for _, pid := range pids {
 		for _, id := range threadsOf(pid) {
@@ -20,6 +20,28 @@ func (p *Process) Sample(memoryLimit int64) Sample {
 	}
 	sample.OverMemory = memoryLimit > 0 && holdMore(pids, memoryLimit)
 	return sample
+}
+
+// orphans returns the descendants that were handed to the supervisor when their parents ended.
+// They are known by their process group or, if they have left it, by their environment.
+func (p *Process) orphans() []int {
+	if p.mark == "" {
+		return nil
+	}
+	var orphans []int
+	for _, pid := range childrenOf(os.Getpid()) {
+		if _, isJob := started.Load(pid); isJob || pid == p.pid {
+			continue
+		}
+		fields := statFields(processDir(pid))
+		if fields == nil || fields[stateField] == "Z" {
+			continue
+		}
+		if fields[groupField] == strconv.Itoa(p.pid) || strings.Contains(contents(processDir(pid)+"/environ"), p.mark+"\x00") {
+			orphans = append(orphans, pid)
+		}
+	}
+	return orphans
 }
 
 func processDir(pid int) string { return "/proc/" + strconv.Itoa(pid) }
@@ -82,6 +104,7 @@ func holdMore(pids []int, limit int64) bool {
 // The places of some fields of a stat file, counted from the first after the command's name.
 const (
 	stateField      = 0
+	groupField      = 2
 	userTimeField   = 11
 	systemTimeField = 12
 )
@@ -108,7 +131,9 @@ func readThread(dir string) (Thread, bool) {
 	switch fields[stateField] {
 	case "R":
 		thread.State = Runnable
-	case "D", "T":
+	case "D":
+		thread.State = uninterruptibleState(contents(dir+"/wchan"), contents(dir+"/syscall"))
+	case "T":
 		thread.State = Held
 	}
 	if schedule := numbers(dir + "/schedstat"); len(schedule) == 3 {

@@ -18,9 +18,6 @@ import (
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
-// LibraryVariable tells a built program which libamdhip64 to load.
-const LibraryVariable = "HIPMATRIX_LIBRARY"
-
 const (
 	buildDeadline = 5 * time.Minute
 	maxMessage    = 8 << 10
@@ -83,7 +80,7 @@ func (t Toolchain) Build(ctx context.Context, source wire.Build) (wire.Built, er
 	if message, err := t.run(ctx, dir, "-x", "c", "-fPIC", "-c", "shim.c", "-o", "shim.o"); err != nil {
 		return wire.Built{}, fmt.Errorf("compiling the call tracer: %w: %s", err, message)
 	}
-	if message, err := t.run(ctx, dir, "program.o", "shim.o", "-o", "program", "-Wl,--wrap=main,--wrap=exit", "-pthread", "-ldl", "-lm"); err != nil {
+	if message, err := t.run(ctx, dir, "program.o", "shim.o", "-o", "program", "-Wl,--wrap=main,--wrap=exit,--wrap=_exit,--wrap=_Exit,--wrap=quick_exit", "-Wl,--disable-new-dtags,-rpath,$ORIGIN/"+systemLink, "-pthread", "-ldl", "-lm"); err != nil {
 		return refusal("it does not link", message, err)
 	}
 	binary, err := os.ReadFile(filepath.Join(dir, "program"))

@@ -3,9 +3,9 @@ package supervisor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -27,19 +27,22 @@ const (
 
 // run carries out one job in a process of its own.
 func (c *cell) run(ctx context.Context, job wire.Job, id int) (*wire.Attempt, error) {
-	argv := []string{c.probe, "case", job.Case, string(c.setup.Runtime), c.tree.Library}
-	dir := c.scratch
+	// Something that cleans the temporary folder may have taken ours.
+	if err := os.MkdirAll(c.scratch.dir, 0o700); err != nil {
+		return nil, fmt.Errorf("making a scratch folder: %w", err)
+	}
+	started := time.Now()
+	c.scratch.look()
+	command := c.caseCommand(job)
 	if job.Binary != nil {
-		dir = filepath.Join(c.scratch, strconv.Itoa(id))
+		dir := filepath.Join(c.scratch.dir, strconv.Itoa(id))
 		defer os.RemoveAll(dir)
-		argv = []string{filepath.Join(dir, "reproducer")}
-		if err := errors.Join(os.Mkdir(dir, 0o700), proc.WriteProgram(argv[0], job.Binary)); err != nil {
-			return nil, err
+		var err error
+		if command, err = c.programCommand(job, dir); err != nil {
+			return nil, fmt.Errorf("putting the program into the scratch folder: %w", err)
 		}
 	}
-	command := proc.Command{Argv: slices.Concat(c.launcher, argv), Dir: dir, Env: slices.Concat(c.env, job.Env)}
-	run := judge.Run{Job: job, Story: &judge.Story{}, Output: &judge.Output{}}
-	started := time.Now()
+	run := judge.Run{Job: job, Story: &judge.Story{}, Output: &judge.Output{}, Shortfall: c.limits.Shortfall}
 	c.busy.RLock()
 	leftStrays, err := c.execute(ctx, command, &run)
 	c.busy.RUnlock()
@@ -54,6 +57,14 @@ func (c *cell) run(ctx context.Context, job wire.Job, id int) (*wire.Attempt, er
 		c.busy.Unlock()
 	}
 	attempt := judge.Attempt(run)
+	if attempt.Outcome != results.Pass {
+		c.scratch.tryWriting()
+	}
+	c.scratch.look() // while the job's files are there, so that its neighbours learn of them too
+	if trouble := c.scratch.troubleSince(started); trouble != nil {
+		run.Trouble = trouble.Error()
+		attempt = judge.Attempt(run)
+	}
 	attempt.Time = time.Now().UTC()
 	attempt.Millis = time.Since(started).Milliseconds()
 	return &attempt, nil
@@ -122,6 +133,7 @@ func (c *cell) await(ctx context.Context, process *proc.Process, run *judge.Run)
 			end.recordIn(run)
 			return
 		case <-ticker.C:
+			c.scratch.look()
 			now := time.Now()
 			breach = watch.Check(process.Sample(watch.Memory), now.Sub(last))
 			last = now

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"sync"
@@ -19,14 +20,15 @@ import (
 // started. So nothing outlives the harness, however that dies. probe is the
 // program that runs a built-in case.
 func Serve(ctx context.Context, probe string, in io.Reader, out io.Writer) error {
-	if err := proc.BecomeSupervisor(); err != nil {
-		return err
-	}
-	scratch, err := os.MkdirTemp("", "hipmatrix-cell-")
+	limits, err := proc.BecomeSupervisor()
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
+	dir, err := os.MkdirTemp("", "hipmatrix-cell-")
+	if err != nil {
+		return fmt.Errorf("making a scratch folder: %w", err)
+	}
+	defer os.RemoveAll(dir)
 
 	ctx, stop := context.WithCancel(ctx)
 	var working sync.WaitGroup
@@ -46,7 +48,7 @@ func Serve(ctx context.Context, probe string, in io.Reader, out io.Writer) error
 			requests <- request
 		}
 	}()
-	c := &cell{probe: probe, scratch: scratch}
+	c := &cell{probe: probe, scratch: &scratch{dir: dir}, limits: limits}
 	var writing sync.Mutex
 	encoder := json.NewEncoder(out)
 	for {

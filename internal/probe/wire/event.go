@@ -24,7 +24,7 @@ const HealthCase = "health"
 // Kind says what an event reports.
 type Kind string
 
-// The kinds of event. The virtual GPU sends the last three too.
+// The kinds of event. The virtual GPU sends those from Skip on.
 const (
 	// Call comes before each call: a process says nothing after a hang or crash.
 	// results.CallExit is announced last and never returns.
@@ -35,12 +35,18 @@ const (
 	Verdict Kind = "verdict"
 	// Inventory describes the runtime and the device.
 	Inventory Kind = "inventory"
+	// Signal says which Thread of a program got a fatal signal. Thread 0 is one that has never called HIP.
+	Signal Kind = "signal"
 	// Skip means that something was not modelled. It outranks the verdict and the way the process ends.
 	Skip Kind = "skip"
 	// Error is a fault of the rig. It outranks everything.
 	Error Kind = "error"
 	// Provisional means that the result depends on the virtual GPU's model of what lies below HIP.
 	Provisional Kind = "provisional"
+	// Inexact is Provisional for any result but a pass: a kernel used arithmetic that hardware does differently.
+	Inexact Kind = "inexact"
+	// Working comes a few times a second while an interpreted kernel gets somewhere, and says how far it is.
+	Working Kind = "working"
 )
 
 // Event is one line, written with one write call so that threads never mix theirs.
@@ -55,7 +61,7 @@ type Event struct {
 	Outcome  results.Outcome `json:"outcome,omitempty"` // Verdict: Pass, Fail, Missing, Skip or Unsupported
 	Observed string          `json:"observed,omitempty"`
 	Expected string          `json:"expected,omitempty"`
-	Text     string          `json:"text,omitempty"` // the reason, for Verdict, Skip, Error and Provisional
+	Text     string          `json:"text,omitempty"` // the reason, for Verdict and the kinds from Skip on
 
 	Found *Found `json:"found,omitempty"` // Inventory
 }

@@ -52,6 +52,8 @@ type Ready struct {
 	Release     string `json:"release,omitempty"`  // empty if the installation does not say
 	ROCr        string `json:"rocr,omitempty"`     // likewise
 	Compiler    string `json:"compiler,omitempty"` // empty if there is none
+	// Limits are the resource limits of the cell's jobs, such as "stack=8MiB".
+	Limits []string `json:"limits,omitempty"`
 }
 
 // Job asks for one process: a built-in case, or the program in Binary.
@@ -60,13 +62,15 @@ type Job struct {
 	Binary []byte   `json:"binary,omitempty"`
 	Judge  Judge    `json:"judge,omitzero"`
 	Env    []string `json:"env,omitempty"`
+	// Args are the program's arguments, and Files lie in its working folder.
+	Args  []string          `json:"args,omitempty"`
+	Files map[string][]byte `json:"files,omitempty"`
 	// The deadlines count the time in which the machine served the process.
 	CallDeadline time.Duration `json:"call_deadline"`
 	CaseDeadline time.Duration `json:"case_deadline"`
 }
 
-// Judge says how a program's end is read, beyond "0 is a pass". Each pattern is
-// a piece of text or a regular expression.
+// Judge says how a program's end is read, beyond "0 is a pass". Package pattern says what a pattern matches.
 type Judge struct {
 	Expect     []string `json:"expect,omitempty"`
 	Reject     []string `json:"reject,omitempty"`
@@ -81,6 +85,8 @@ type Attempt struct {
 	Slow map[string]time.Duration `json:"slow,omitempty"`
 	// CPU is the processor time that the process used.
 	CPU time.Duration `json:"cpu,omitempty"`
+	// WantsDevices means that the process counted the GPUs, or asked for one that is not there.
+	WantsDevices bool `json:"wants_devices,omitempty"`
 	// Stuck means that the process outlived SIGKILL, as it does on a wedged GPU.
 	Stuck bool `json:"stuck,omitempty"`
 }

@@ -1,0 +1,90 @@
+package supervisor
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hipmatrix/hipmatrix/internal/probe/proc"
+	"github.com/hipmatrix/hipmatrix/internal/probe/program"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+)
+
+// GoSettings returns the variables for the Go runtime of a case's process. Its preemption signal would
+// interrupt HIP's system calls. The rest spares a short process threads and file reads; HIP's threads are not Go's.
+func GoSettings() []string {
+	return []string{"GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0,decoratemappings=0", "GOMAXPROCS=1"}
+}
+
+// arrangeLoading decides how a process finds the runtime and the virtual GPU.
+func (c *cell) arrangeLoading() error {
+	dirs := c.tree.Dirs
+	c.preload = c.setup.VirtualGPU
+	if strings.ContainsAny(c.preload, " :") {
+		// The loader would split it. By name it costs every process a search of one more folder for each library.
+		dirs = slices.Insert(dirs, 0, filepath.Dir(c.preload))
+		c.preload = filepath.Base(c.preload)
+	}
+	for _, dir := range dirs {
+		if strings.ContainsAny(dir, ":;") {
+			return fmt.Errorf("the loader cannot search %s: move it to a path without ':' or ';'", dir)
+		}
+	}
+	if inherited := os.Getenv("LD_LIBRARY_PATH"); inherited != "" {
+		dirs = append(dirs, inherited)
+	}
+	c.libraryPath = strings.Join(dirs, ":")
+	return nil
+}
+
+// environment is built from nothing, so that no HSA_* or HIP_* variable of the host or the image can change a
+// result unseen. The cell's and the job's own variables come last, and so win.
+func (c *cell) environment(job wire.Job, dir string, more ...string) []string {
+	common := []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + dir,
+		wire.EventFDVariable + "=" + strconv.Itoa(wire.EventFD), program.LibraryVariable + "=" + c.tree.Library,
+	}
+	return slices.Concat(GoSettings(), common, more, c.setup.Env, job.Env)
+}
+
+func (c *cell) loaderVariables() []string {
+	return []string{"LD_LIBRARY_PATH=" + c.libraryPath, "LD_PRELOAD=" + c.preload}
+}
+
+// caseCommand runs a case in the probe.
+func (c *cell) caseCommand(job wire.Job) proc.Command {
+	argv := []string{c.probe, "case", job.Case, string(c.setup.Runtime), c.tree.Library}
+	dir := c.scratch.dir
+	if c.tree.Loader == "" {
+		return proc.Command{Argv: argv, Dir: dir, Env: c.environment(job, dir, c.loaderVariables()...)}
+	}
+	launcher := []string{c.tree.Loader, "--library-path", c.libraryPath, "--preload", c.preload}
+	return proc.Command{Argv: slices.Concat(launcher, argv), Dir: dir, Env: c.environment(job, dir)}
+}
+
+// programCommand writes a user's program and its files into dir, which is also its home and temporary folder.
+func (c *cell) programCommand(job wire.Job, dir string) (proc.Command, error) {
+	if err := errors.Join(os.Mkdir(dir, 0o700), program.WriteFiles(dir, job.Files)); err != nil {
+		return proc.Command{}, err
+	}
+	mark := "HIPMATRIX_JOB=" + dir
+	// A runtime keeps the kernels that it has compiled for itself in the cache, which all jobs share.
+	variables := append(c.loaderVariables(), mark, "XDG_CACHE_HOME="+filepath.Join(c.scratch.dir, ".cache"))
+	binary := job.Binary
+	if c.tree.Loader != "" {
+		var err error
+		if binary, err = program.UseLoader(binary, c.tree.Loader, dir); err != nil {
+			return proc.Command{}, err
+		}
+		variables = append(variables, program.LoaderVariables(c.libraryPath, c.preload)...)
+	}
+	path := filepath.Join(dir, "reproducer")
+	command := proc.Command{
+		Argv: append([]string{path}, job.Args...), Dir: dir, Env: c.environment(job, dir, variables...), Mark: mark,
+	}
+	return command, proc.WriteProgram(path, binary)
+}
