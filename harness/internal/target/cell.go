@@ -52,6 +52,7 @@ func (c *Cell) CheckHealth(ctx context.Context) (wire.Attempt, error) {
 	c.Record.Executor = c.Session.Executor
 	c.Record.Library = c.Session.Ready.Library
 	c.Record.LibraryHash = c.Session.Ready.LibraryHash
+	c.Record.Limits = c.Session.Ready.Limits
 	c.Record.ROCr = c.Session.Ready.ROCr
 	if !c.NeedsROCm() {
 		return health, nil
