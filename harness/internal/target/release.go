@@ -2,6 +2,7 @@ package target
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/hipmatrix/hipmatrix/gates"
@@ -11,30 +12,82 @@ import (
 // trueRelease weighs the label, what the installation states, and the HIP
 // version that the library reported (0 if it never did).
 func trueRelease(label, stated string, hip int) (release, basis string, err error) {
-	const series = 100_000 // HIP_VERSION without its build number
-	var exact, near []string
-	known := map[string]int{}
-	for _, v := range gates.Versions(nil) {
-		known[v.ROCm] = int(v.HIP)
-		if int(v.HIP) == hip {
-			exact = append(exact, v.ROCm)
-		} else if int(v.HIP)/series == hip/series {
-			near = append(near, v.ROCm)
-		}
-	}
-	fits := func(text string) bool {
-		r, _ := results.ParseRelease(text)
-		// After 7 the numbers part, so a release that the table lacks can be neither confirmed nor refuted.
-		return hip == 0 || r.Major*100+r.Minor == hip/series || known[text]/series == hip/series || r.Major > 7 && known[text] == 0 && len(exact)+len(near) == 0
-	}
-	if parsed, err := results.ParseRelease(stated); err == nil && fits(stated) {
+	table, version := gates.Versions(nil), gates.HIPVersion(hip)
+	if parsed, err := results.ParseRelease(stated); err == nil && (hip == 0 || mayHave(table, parsed, version)) {
 		return parsed.String(), "as its files say", nil
 	}
-	if slices.Contains(exact, label) || fits(label) && (len(exact) == 0 || known[label] == 0 || known[label]%series == 0) {
+	var exact []string
+	for _, known := range table {
+		if known.HIP == version && !known.BuildUnknown {
+			exact = append(exact, known.ROCm)
+		}
+	}
+	claimed, _ := results.ParseRelease(label)
+	switch {
+	case hip == 0 || slices.Contains(exact, label):
+		return label, "", nil
+	case len(exact) > 0 && !mayShareBuild(table, claimed, version):
+		return exact[len(exact)-1], fmt.Sprintf("the last release with its HIP version %d", hip), nil
+	case mayHave(table, claimed, version):
 		return label, "", nil
 	}
-	if len(exact) > 0 {
-		return exact[len(exact)-1], fmt.Sprintf("the last release with its HIP version %d", hip), nil
+	return "", "", fmt.Errorf("the library is HIP %d.%d (%d), which ROCm %s is not: correct `release` in matrix.toml",
+		version.Major(), version.Minor(), hip, label)
+}
+
+// series is a major and a minor number as one, such as 714 for 7.14.
+type series int
+
+func seriesOf(major, minor int) series { return series(major*100 + minor) }
+
+func hipSeries(v gates.HIPVersion) series { return seriesOf(v.Major(), v.Minor()) }
+
+func rocmSeries(v gates.Version) series {
+	release, _ := results.ParseRelease(v.ROCm) // The table's releases are well formed.
+	return seriesOf(release.Major, release.Minor)
+}
+
+// The previews were built from a branch that kept HIP at 7.1 or 7.2 for months, and whose builds could take another
+// number from a git tag (ROCm/rocm-systems#4260). 7.12 is reported with HIP 7.3 (AMD-Ecosystem/flashinfer#238).
+const (
+	firstPreview, lastPreview series = 709, 713
+	oldestPreviewHIP          series = 701
+)
+
+// mayHave reports whether a release can have the major and minor of a HIP version. The table need not know the release.
+func mayHave(table []gates.Version, release results.Release, version gates.HIPVersion) bool {
+	own, hip := seriesOf(release.Major, release.Minor), hipSeries(version)
+	switch {
+	case hip == own:
+		return true
+	case own >= firstPreview && own <= lastPreview:
+		return hip >= oldestPreviewHIP && hip < own
 	}
-	return "", "", fmt.Errorf("the library is HIP %d.%d (%d), which ROCm %s is not: correct `release` in matrix.toml", hip/series/100, hip/series%100, hip, label)
+	// HIP's number does not fall from one release to the next, and a patch release keeps it.
+	least, most := series(0), series(math.MaxInt32)
+	for _, known := range table {
+		switch theirs := rocmSeries(known); {
+		case theirs == own:
+			return hipSeries(known.HIP) == hip
+		case theirs < own:
+			least = max(least, hipSeries(known.HIP))
+		default:
+			most = min(most, hipSeries(known.HIP))
+		}
+	}
+	// Until the previews, HIP had its release's number.
+	return own > lastPreview && least <= hip && hip <= most
+}
+
+// mayShareBuild reports whether a release can have a HIP version that the table gives to another. A patch release often
+// leaves the library as it was, so one whose own build number is not known can.
+func mayShareBuild(table []gates.Version, release results.Release, version gates.HIPVersion) bool {
+	inSeries := false
+	for _, known := range table {
+		if known.ROCm == release.String() && !known.BuildUnknown {
+			return false
+		}
+		inSeries = inSeries || known.HIP == version && rocmSeries(known) == seriesOf(release.Major, release.Minor)
+	}
+	return inSeries
 }
