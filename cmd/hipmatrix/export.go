@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/hipmatrix/hipmatrix/cases"
 	"github.com/hipmatrix/hipmatrix/internal/store/export"
 	"github.com/hipmatrix/hipmatrix/internal/system/replace"
 )
@@ -21,10 +23,10 @@ func exportCommand() *cobra.Command {
 		Short:   "Write the results as one archive to send, without names and secrets",
 		Long: `Export writes the store, or the named runs, as an archive for "hipmatrix merge".
 
-Hosts become pseudonyms. Outputs, kernel logs, the rig's messages and reproducers
-without a public source stay behind. From the rest go user and host names,
-addresses, private paths and images, the values of variables, and whatever looks
-like a key.
+Hosts become pseudonyms. Outputs, kernel logs and the rig's messages stay behind,
+and so does your own code, unless its [[case]] says public = true. From the rest
+go user and host names, addresses, private paths and images, the values of
+variables, and whatever looks like a key.
 To read what you send: tar -xzOf FILE`,
 		Example: `  hipmatrix export                   write hipmatrix-results.tar.gz
   hipmatrix export latest --out mi210.tar.gz --redact project-x`,
@@ -32,14 +34,14 @@ To read what you send: tar -xzOf FILE`,
 	store, flags := storeFlag(command), command.Flags()
 	var params export.Params
 	out := flags.String("out", "hipmatrix-results.tar.gz", "the `FILE` to write, or - for standard output")
-	flags.StringArrayVar(&params.Private, "redact", nil, "also remove this `WORD`; repeatable")
+	flags.StringArrayVar(&params.Redact, "redact", nil, "also remove this `WORD`, or fail if that cannot be done; repeatable")
 	flags.BoolVar(&params.KeepHosts, "keep-hosts", false, "keep the labels given with run --host")
 	flags.BoolVar(&params.KeepLogs, "keep-logs", false, "keep outputs, kernel logs and the rig's messages, less what is recognized as private")
 	command.RunE = func(command *cobra.Command, names []string) (err error) {
 		if params.Runs, err = findRuns(*store, names); err != nil {
 			return err
 		}
-		params.Store, params.Private = *store, append(params.Private, export.LocalWords()...)
+		params.Store, params.BuiltIn, params.Private = *store, cases.All(), export.LocalWords()
 		var report export.Report
 		write := func(w io.Writer) (err error) {
 			report, err = export.Write(w, params)
@@ -51,7 +53,11 @@ To read what you send: tar -xzOf FILE`,
 		case term.IsTerminal(int(os.Stdout.Fd())):
 			err = errors.New("an archive is not for a terminal: redirect it, or name a file with --out")
 		default:
-			err = write(command.OutOrStdout())
+			// Nothing leaves until all of it has passed.
+			var whole bytes.Buffer
+			if err = write(&whole); err == nil {
+				_, err = whole.WriteTo(command.OutOrStdout())
+			}
 		}
 		if err != nil {
 			return err

@@ -20,7 +20,11 @@ import (
 type Params struct {
 	Store results.Store
 	Runs  []string // all if empty
-	// Private lists names and secrets to remove, beside those that the journals give away.
+	// BuiltIn are hipmatrix's own cases, whose code and sources are public.
+	BuiltIn []results.Case
+	// Redact lists the words that must not be in the archive. If one cannot be removed, the export fails.
+	Redact []string
+	// Private lists names and secrets to remove where that is possible, beside those that the journals give away.
 	Private []string
 	// KeepHosts keeps the hosts' labels, which otherwise become pseudonyms.
 	KeepHosts bool
@@ -31,7 +35,7 @@ type Params struct {
 // Report describes an archive.
 type Report struct {
 	Journals, Results int
-	// Exposed lists the ids and cell names that hold a private word. They stay,
+	// Exposed lists the ids and cell names that hold a word of Params.Private. They stay,
 	// because results are matched by them.
 	Exposed []string
 }
@@ -43,7 +47,7 @@ func Write(w io.Writer, p Params) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	r := &redactor{Params: p, scrubber: newScrubber(p.Private), hosts: map[string]string{}, exposed: map[string]bool{}}
+	r := newRedactor(p)
 	for _, header := range headers {
 		if _, named := r.hosts[header.Host]; !named {
 			r.hosts[header.Host] = pseudonym(header)
@@ -98,7 +102,11 @@ func (r *redactor) journal(path string) (text []byte, count int, err error) {
 		if record.Entry != nil {
 			count++
 		}
-		return encoder.Encode(r.record(record))
+		start := buffer.Len()
+		if err := encoder.Encode(r.record(record)); err != nil {
+			return err
+		}
+		return r.verify(buffer.Bytes()[start:])
 	})
 	return buffer.Bytes(), count, err
 }

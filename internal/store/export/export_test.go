@@ -63,7 +63,14 @@ func fill(value reflect.Value, text string) {
 		value.Set(reflect.MakeSlice(value.Type(), 1, 1))
 		fill(value.Index(0), text)
 	case reflect.Map:
-		value.Set(reflect.ValueOf(map[string]int64{text: 1}))
+		key, element := reflect.New(value.Type().Key()).Elem(), reflect.New(value.Type().Elem()).Elem()
+		fill(key, text)
+		fill(element, text)
+		value.Set(reflect.MakeMap(value.Type()))
+		value.SetMapIndex(key, element)
+	case reflect.Pointer:
+		value.Set(reflect.New(value.Type().Elem()))
+		fill(value.Elem(), text)
 	case reflect.Struct:
 		for _, field := range value.Fields() {
 			if field.CanSet() {
@@ -95,7 +102,7 @@ func TestNoFieldCarriesAPrivateWord(t *testing.T) {
 }
 
 func TestWhatLooksPrivateIsRemoved(t *testing.T) {
-	s := newScrubber([]string{"ada", "node", "node17", "José", "correct horse"})
+	s := newScrubber(nil, []string{"ada", "node", "node17", "José", "correct horse"})
 	for text, want := range map[string]string{
 		"ADA's job on node17, ada_2, josé":           "X's job on X, X_2, X",
 		"xcorrect horsex":                            "xXx",

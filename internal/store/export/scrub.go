@@ -1,7 +1,6 @@
 package export
 
 import (
-	"cmp"
 	"net/netip"
 	"os"
 	"os/user"
@@ -10,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
 // removed stands where something private stood.
@@ -58,27 +56,21 @@ const shortestSecret = 6
 
 // scrubber removes from text the words that it knows to be private, and whatever looks private.
 type scrubber struct {
-	private []string // longest first
-	pattern *regexp.Regexp
+	// asked holds the words that the user named, and known those that were found out.
+	asked, known wordList
 	// done holds short texts already scrubbed, as traces repeat them endlessly.
 	done map[string]string
 }
 
-func newScrubber(private []string) *scrubber {
-	s := &scrubber{done: map[string]string{}}
-	s.learn(private...)
+func newScrubber(asked, known []string) *scrubber {
+	s := &scrubber{asked: wordList{unmistakable: 4}, known: wordList{unmistakable: 10}, done: map[string]string{}}
+	s.asked.add(asked...)
+	s.known.add(known...)
 	return s
 }
 
 func (s *scrubber) learn(words ...string) {
-	for _, word := range words {
-		word = strings.ToValidUTF8(strings.TrimSpace(word), "\ufffd")
-		if word == "" || strings.Contains(removed, word) || slices.Contains(s.private, word) {
-			continue
-		}
-		s.private = append(s.private, word)
-		slices.SortStableFunc(s.private, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-		s.pattern = nil
+	if s.known.add(words...) {
 		clear(s.done)
 	}
 }
@@ -100,36 +92,8 @@ func (s *scrubber) learnPath(path string) {
 	}
 }
 
-// words removes the private words, in any case. A short one must stand alone: "max" is not in "maximum".
-func (s *scrubber) words(text string) string {
-	const unmistakable = 10
-	if len(s.private) == 0 {
-		return text
-	}
-	if s.pattern == nil {
-		var quoted []string
-		for _, word := range s.private {
-			quoted = append(quoted, regexp.QuoteMeta(word))
-		}
-		s.pattern = regexp.MustCompile(`(?i)` + strings.Join(quoted, "|"))
-	}
-	var clean strings.Builder
-	copied := 0
-	for _, at := range s.pattern.FindAllStringIndex(text, -1) {
-		before, _ := utf8.DecodeLastRuneInString(text[:at[0]])
-		after, _ := utf8.DecodeRuneInString(text[at[1]:])
-		if at[1]-at[0] >= unmistakable || !unicode.IsLetter(before) && !unicode.IsLetter(after) && !inHexNumber(text, at[0], at[1]) {
-			clean.WriteString(text[copied:at[0]] + removed)
-			copied = at[1]
-		}
-	}
-	return clean.String() + text[copied:]
-}
-
-// inHexNumber reports whether text[start:end] is part of an address or hash, as "ada" is in 0x7ada0.
-func inHexNumber(text string, start, end int) bool {
-	return start > 0 && strings.Trim(text[start-1:end], "0123456789abcdef") == ""
-}
+// words removes the private words, and leaves what only looks private.
+func (s *scrubber) words(text string) string { return s.known.remove(s.asked.remove(text)) }
 
 func (s *scrubber) text(text string) string {
 	const longest, most = 256, 100_000
