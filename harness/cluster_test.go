@@ -128,9 +128,7 @@ var clusterScript = filepath.Join(testrig.Repository(), "scripts", "slurm-cluste
 // newCluster configures hipmatrix with the given lines under [slurm].
 func newCluster(t *testing.T, settings string) *cluster {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("starts a Slurm cluster")
-	}
+	testrig.Slow(t)
 	testrig.Need(t, "sbatch")
 	testrig.Need(t, "munge")
 	home, err := os.MkdirTemp("", "slurm-") // short enough for its sockets

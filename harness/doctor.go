@@ -7,21 +7,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"os/user"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"syscall"
 
-	"github.com/hipmatrix/hipmatrix/cases"
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
-	"github.com/hipmatrix/hipmatrix/harness/internal/executor/container"
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
-	"github.com/hipmatrix/hipmatrix/harness/internal/kit"
-	"github.com/hipmatrix/hipmatrix/internal/probe/program"
-	"github.com/hipmatrix/hipmatrix/internal/system/cache"
-	"github.com/hipmatrix/hipmatrix/internal/version"
+	"github.com/hipmatrix/hipmatrix/harness/internal/plan"
 )
 
 // Diagnosis is what a machine offers, and what stands in the way.
@@ -60,11 +54,25 @@ func (d *Diagnosis) fail(name, detail, fix string) {
 }
 
 // Diagnose examines this machine or, given a sysroot, only the GPUs and driver of a copy of another's /sys.
+// It checks the disk against the default set.
 func Diagnose(ctx context.Context, configPath, sysroot string) (*Diagnosis, error) {
+	return DiagnoseFor(ctx, Selection{Config: configPath}, sysroot)
+}
+
+// DiagnoseFor is [Diagnose] for the releases that the selection's Config, Sets and ROCm name.
+func DiagnoseFor(ctx context.Context, s Selection, sysroot string) (*Diagnosis, error) {
 	if info, err := os.Stat(cmp.Or(sysroot, "/")); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("--sysroot %s is not a folder: name the one that holds sys/class/kfd", sysroot)
 	}
-	c, err := config.Load(configPath)
+	c, err := config.Load(s.Config)
+	if err != nil {
+		return nil, err
+	}
+	// A configuration need not have the default set, and its machine is examined all the same.
+	if _, has := c.SetGPUs[config.DefaultSet]; !has && len(s.Sets) == 0 {
+		s.Sets = []string{plan.AllSets}
+	}
+	runtimes, err := selectedRuntimes(c, s)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +90,7 @@ func Diagnose(ctx context.Context, configPath, sysroot string) (*Diagnosis, erro
 		d.checkAccess(system, topology)
 	}
 	if sysroot == "" {
-		d.checkRig(ctx, len(topology.GPUs) > 0)
+		d.checkRig(ctx, c, runtimes, len(topology.GPUs) > 0)
 	}
 	return d, nil
 }
@@ -160,68 +168,4 @@ func accessFix(system host.System, device string, err error) string {
 		name = group.Name
 	}
 	return "sudo usermod -aG " + name + " $USER, then log in again"
-}
-
-func (d *Diagnosis) checkRig(ctx context.Context, physical bool) {
-	const (
-		quickSet  = 2 << 30  // Debian's four roots
-		fullImage = 40 << 30 // the largest of AMD's images, with its download
-	)
-	if probe, err := kit.FindProbe(ctx, version.Build(cases.All())); err != nil {
-		d.fail("probe", err.Error(), "go install ./cmd/...")
-	} else {
-		d.pass("probe", probe)
-	}
-	engine, err := container.Connect(ctx)
-	if unusable, failed := errors.AsType[*container.Unusable](err); failed {
-		d.fail("engine", unusable.Cause.Error()+"; without one, all but images can still run", unusable.Fix)
-	} else {
-		defer engine.Close()
-		d.checkEngine(engine, physical)
-		d.checkDisk("engine's disk", engine.DataDir, fullImage, "docker image prune, and set `disk` under [limits] in matrix.toml")
-	}
-	if dir, err := cache.Dir(); err != nil {
-		d.fail("cache", err.Error(), "export HIPMATRIX_CACHE=/a/folder")
-	} else {
-		d.checkDisk("cache", dir, quickSet, "export HIPMATRIX_CACHE=/a/larger/folder")
-	}
-	mmdebstrap, _ := exec.LookPath("mmdebstrap")
-	d.checkTool("mmdebstrap", mmdebstrap, "the quick set", "mmdebstrap debian-archive-keyring")
-	d.checkTool("C++ compiler", program.HostCompiler(), "`hipmatrix try`", "g++")
-}
-
-func (d *Diagnosis) checkEngine(engine *container.Engine, physical bool) {
-	detail := fmt.Sprintf("%s %s at %s", engine.Name, engine.Version, engine.Host)
-	if engine.Rootless {
-		detail += ", rootless"
-	}
-	d.pass("engine", detail)
-	if advice := engine.GroupAdvice(); physical && advice != "" {
-		d.fail("engine's groups", "a rootless container may lose the group that opens the GPU", advice)
-	}
-}
-
-func (d *Diagnosis) checkTool(name, path, neededFor, packages string) {
-	if path == "" {
-		d.fail(name, "not installed, and needed for "+neededFor, "sudo apt-get install "+packages)
-	} else {
-		d.pass(name, path)
-	}
-}
-
-func (d *Diagnosis) checkDisk(name, dir string, wanted uint64, fix string) {
-	existing := dir
-	free, err := host.FreeSpace(existing)
-	for err != nil && existing != filepath.Dir(existing) {
-		existing = filepath.Dir(existing)
-		free, err = host.FreeSpace(existing)
-	}
-	switch detail := fmt.Sprintf("%d GiB free for %s", free>>30, dir); {
-	case err != nil:
-		d.pass(name, dir+", whose free space cannot be read")
-	case free < wanted:
-		d.fail(name, fmt.Sprintf("%s, and %d GiB may be needed", detail, wanted>>30), fix)
-	default:
-		d.pass(name, detail)
-	}
 }

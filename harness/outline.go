@@ -17,6 +17,8 @@ type Outline struct {
 	Jobs []Job `json:"jobs"`
 	// Download is the size in bytes of the images that state one.
 	Download int64 `json:"download"`
+	// Disk is what the runtimes need on a machine that has a container engine, and none of them yet.
+	Disk Disk `json:"disk"`
 }
 
 // PlannedCell is a cell before it is measured; its release is still a claim.
@@ -46,6 +48,7 @@ func Plan(s Selection) (*Outline, error) {
 	}
 	defer w.display.Close()
 	outline := &Outline{Cells: []PlannedCell{}, Download: download(w.plan)}
+	outline.Disk = diskPlace{limit: w.config.Limits.Disk}.need(w.plan.Runtimes())
 	for _, cell := range w.plan.Cells {
 		gpu := cell.Target.Describe()
 		planned := PlannedCell{cell.Runtime.Release, cell.Runtime.Build, gpu.Name, gpu.Device, cell.Variant.Name, ""}
@@ -121,16 +124,20 @@ func Releases(s Selection) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	sets, err := plan.Sets(c, s.Sets)
-	if err != nil {
-		return nil, err
-	}
-	runtimes, err := plan.Runtimes(c, sets, s.ROCm)
+	runtimes, err := selectedRuntimes(c, s)
 	var releases []string
 	for _, runtime := range runtimes {
 		releases = append(releases, runtime.Release)
 	}
 	return slices.Compact(releases), err
+}
+
+func selectedRuntimes(c *config.Config, s Selection) ([]config.Runtime, error) {
+	sets, err := plan.Sets(c, s.Sets)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Runtimes(c, sets, s.ROCm)
 }
 
 // Cases returns the built-in cases and the project's own from the configuration, by id.

@@ -13,9 +13,13 @@ import (
 	"net/http/httptest"
 	"os/exec"
 	"path"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 )
 
 // registry serves tiny images on loopback, which engines trust without TLS.
@@ -23,6 +27,8 @@ type registry struct {
 	name     string
 	blobs    map[string][]byte // by digest, and manifests by tag too
 	refusals atomic.Int32      // how many more requests for a manifest fail
+	// onLayer, if set, is called before an image's layer is served.
+	onLayer func()
 }
 
 func newRegistry(t *testing.T, tags ...string) *registry {
@@ -46,9 +52,11 @@ func digestOf(content []byte) string { return fmt.Sprintf("sha256:%x", sha256.Su
 
 const manifestType = "application/vnd.docker.distribution.manifest.v2+json"
 
-// add makes an image of one megabyte.
+const layerSize = 1e6
+
+// add makes an image of one layer.
 func (r *registry) add(t *testing.T, tag string) {
-	content := make([]byte, 1e6)
+	content := make([]byte, layerSize)
 	_, _ = rand.Read(content)
 	var layer, packed bytes.Buffer
 	archive := tar.NewWriter(&layer)
@@ -80,6 +88,9 @@ func (r *registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		w.WriteHeader(http.StatusNotFound)
 		fmt.Fprint(w, `{"errors":[{"code":"MANIFEST_UNKNOWN","message":"manifest unknown"}]}`)
 	default:
+		if len(blob) >= layerSize && request.Method == http.MethodGet && r.onLayer != nil {
+			r.onLayer()
+		}
 		w.Header().Set("Content-Type", manifestType)
 		w.Header().Set("Content-Length", fmt.Sprint(len(blob)))
 		w.Header().Set("Docker-Content-Digest", digestOf(blob))
@@ -101,7 +112,41 @@ func (r *registry) pulled(tag string) bool {
 	return exec.Command("docker", "image", "inspect", r.name+":"+tag).Run() == nil
 }
 
+func TestPullsOfOneRunStayWithinTheDiskTogether(t *testing.T) {
+	testrig.Slow(t)
+	needEngine(t)
+	ready(t)
+	t.Setenv("HIPMATRIX_CACHE", t.TempDir())
+	tags := []string{"a", "b", "c"}
+	r := newRegistry(t, tags...)
+	var pulling, pulls atomic.Int32
+	r.onLayer = func() {
+		pulls.Add(1)
+		if pulling.Add(1) > 1 {
+			t.Error("two images arrive at once")
+		}
+		time.Sleep(300 * time.Millisecond) // A second pull would begin meanwhile.
+		pulling.Add(-1)
+		if i := slices.IndexFunc(tags, r.pulled); i >= 0 {
+			t.Errorf("an image arrives while %s fills the disk", tags[i])
+		}
+	}
+	// There is room for one image: each is reckoned at five times its download while it arrives.
+	settings := "[limits]\ndisk = '5.5MB'"
+	for i, tag := range tags {
+		settings += fmt.Sprintf("\n[[rocm]]\nrelease = '6.%d.0'\nimage = '%s:%s'\ndownload = '1MB'", i, r.name, tag)
+	}
+	// The images hold no runtime, so their cells are errors.
+	o := measuredInOwnCache(t, Params{Executor: Container, Selection: Selection{
+		Config: configured(t, settings), GPUs: []string{"virtual:gfx90a"}, Cases: []string{"memory/malloc"},
+	}})
+	if pulls.Load() != 3 || strings.Contains(o.log, "more than `disk`") {
+		t.Errorf("%d pulls, want 3 that fit:\n%s", pulls.Load(), o.log)
+	}
+}
+
 func TestPullsAreRetriedABoundedNumberOfTimes(t *testing.T) {
+	testrig.Slow(t)
 	needEngine(t)
 	ready(t)
 	t.Setenv("HIPMATRIX_CACHE", t.TempDir())

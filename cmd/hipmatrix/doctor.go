@@ -20,15 +20,18 @@ func doctorCommand() *cobra.Command {
 		GroupID: groupMeasure,
 		Short:   "List this machine's GPUs, driver, engine, permissions and disk, with a fix for each problem",
 		Example: `  hipmatrix doctor
+  hipmatrix doctor --set nightly                       is there room for AMD's images?
   hipmatrix doctor --sysroot capture --format json     the GPUs in a copy of another machine's /sys`,
 		Args: cobra.NoArgs,
 	}
 	sysroot := command.Flags().String("sysroot", "", "read sys/ below this `DIR` instead of /sys")
-	var config string
-	configFlag(command, &config)
+	var selected harness.Selection
+	configFlag(command, &selected.Config)
+	command.Flags().StringSliceVar(&selected.Sets, "set", nil, "check the disk for this `NAME`d set; repeatable")
+	command.Flags().StringSliceVar(&selected.ROCm, "rocm", nil, "check the disk for only this `RELEASE`; repeatable")
 	format := formatFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		diagnosis, err := harness.Diagnose(command.Context(), config, *sysroot)
+		diagnosis, err := harness.DiagnoseFor(command.Context(), selected, *sysroot)
 		if err != nil {
 			return err
 		}

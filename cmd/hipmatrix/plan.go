@@ -46,8 +46,18 @@ func printOutline(out io.Writer, outline *harness.Outline) error {
 	}
 	fmt.Fprintf(table, "\ncells: %d, cases: %d", len(outline.Cells), len(outline.Cases))
 	if outline.Download > 0 {
-		fmt.Fprintf(table, ", images to download: about %.0f GB", float64(outline.Download)/1e9)
+		fmt.Fprintf(table, ", images to download: about %s", text.Size(outline.Download))
 	}
 	fmt.Fprintln(table)
+	var needs []string
+	if outline.Disk.Engine > 0 {
+		needs = append(needs, text.Size(outline.Disk.Engine)+" in the container engine")
+	}
+	if outline.Disk.Cache > 0 {
+		needs = append(needs, text.Size(outline.Disk.Cache)+" in the cache")
+	}
+	if len(needs) > 0 {
+		fmt.Fprintln(table, "disk: about", strings.Join(needs, ", and "))
+	}
 	return table.Flush()
 }

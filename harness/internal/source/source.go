@@ -5,6 +5,7 @@ package source
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
 	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
@@ -12,6 +13,8 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/source/installed"
 	"github.com/hipmatrix/hipmatrix/harness/internal/source/provider"
 	"github.com/hipmatrix/hipmatrix/harness/internal/source/sif"
+	"github.com/hipmatrix/hipmatrix/internal/rocm/debianroot"
+	"github.com/hipmatrix/hipmatrix/internal/system/cache"
 )
 
 var providers = []provider.Provider{debian.Provider{}, installed.Provider{}, sif.Provider{}}
@@ -34,14 +37,30 @@ func (f Fetcher) Fetch(ctx context.Context, r config.Runtime, task *progress.Tas
 	return Runtime{}, fmt.Errorf("%s names no source that this hipmatrix knows", r.Name())
 }
 
+// Has reports whether the cache has an intact entry for the runtime.
+func (f Fetcher) Has(r config.Runtime) bool {
+	entry := f.entry(r)
+	return entry != "" && CheckEntry(entry) == nil
+}
+
 // Downloads reports whether the runtime comes from the network into the cache.
-func Downloads(r config.Runtime) bool {
+func Downloads(r config.Runtime) bool { return Fetcher{}.entry(r) != "" }
+
+func (f Fetcher) entry(r config.Runtime) string {
 	for _, p := range providers {
 		if p.Serves(r) {
-			return p.Downloads(r)
+			return p.Entry(f.Cache, r)
 		}
 	}
-	return false
+	return ""
+}
+
+// examiners judge the kinds of entry that the first release made, which have no manifest.
+var examiners = map[string]func(entry string) error{debianroot.Kind: debianroot.Examine, sif.Kind: sif.Examine}
+
+// CheckEntry returns what is wrong with a cache entry of any kind, and changes nothing.
+func CheckEntry(dir string) error {
+	return cache.Entry{Dir: dir, Examine: examiners[filepath.Base(filepath.Dir(dir))]}.Check()
 }
 
 // Apptainer returns the program that runs the file in [Runtime].SIF.

@@ -84,7 +84,7 @@ func (e Entry) check() (outdated bool, fault error) {
 	}
 	listed, err := readManifest(e.Dir)
 	switch {
-	case errors.Is(err, errNoManifest) && e.Examine != nil:
+	case errors.Is(err, ErrNoManifest) && e.Examine != nil:
 		return true, e.Examine(e.Dir)
 	case err != nil:
 		return false, err

@@ -18,7 +18,8 @@ const ManifestName = ".manifest.json"
 
 const manifestFormat = 1
 
-var errNoManifest = errors.New("its list of files is gone")
+// ErrNoManifest is the fault of an entry that has lost its manifest, or was made by the first release.
+var ErrNoManifest = errors.New("its list of files is gone")
 
 // manifest is what an entry held when it was built.
 type manifest struct {
@@ -43,7 +44,7 @@ func readManifest(dir string) (manifest, error) {
 	content, err := os.ReadFile(filepath.Join(dir, ManifestName))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return m, errNoManifest
+		return m, ErrNoManifest
 	case err != nil:
 		return m, err
 	case json.Unmarshal(content, &m) != nil || m.Format != manifestFormat:

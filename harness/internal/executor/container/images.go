@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -39,10 +40,14 @@ func newImages(p Params) *images {
 	return &images{p.Engine, p.Fetcher, newBudget(p)}
 }
 
+// rootLabel marks an imported image with the id of the root that it was made of, once that root was found intact.
+// The first release imported roots unchecked, so its images are imported again.
+const rootLabel = "hipmatrix.root"
+
 func (m *images) provide(ctx context.Context, r config.Runtime, task *progress.Task) (source.Runtime, func(), error) {
 	if r.Image != "" {
 		done := m.budget.hold(r.Image)
-		id, err := m.ensure(ctx, r.Image, func() error { return m.pull(ctx, r, task) })
+		id, err := m.ensure(ctx, r.Image, "", func() error { return m.pullWithinBudget(ctx, r, task) })
 		if err != nil {
 			done()
 		}
@@ -54,42 +59,91 @@ func (m *images) provide(ctx context.Context, r config.Runtime, task *progress.T
 	}
 	// "localhost" keeps an engine from ever looking for the name in a registry.
 	runtime.Image = fmt.Sprintf("localhost/hipmatrix/debian:%s-%s", runtime.Release, runtime.ID)
-	runtime.ImageID, err = m.ensure(ctx, runtime.Image, func() error {
+	runtime.ImageID, err = m.ensure(ctx, runtime.Image, runtime.ID, func() error {
 		task.Report("importing the image", 0, 1)
-		return m.engine.Import(ctx, runtime.Prefix, runtime.Image)
+		return m.engine.importImage(ctx, runtime.Image, []string{"LABEL " + rootLabel + "=" + runtime.ID},
+			func(w io.Writer) error { return cmp.Or(packTree(w, runtime.Prefix), runtime.Cached.Intact()) })
 	})
 	return runtime, func() {}, err
 }
 
 // ensure returns the image's id, after calling get if the engine lacks it.
-func (m *images) ensure(ctx context.Context, name string, get func() error) (string, error) {
-	image, err := m.engine.client.ImageInspect(ctx, name)
-	if !errdefs.IsNotFound(err) {
-		return image.ID, err
+// Unless root is empty, an image counts only if it was imported from the root with that id.
+func (m *images) ensure(ctx context.Context, name, root string, get func() error) (string, error) {
+	id, usable, err := m.engine.find(ctx, name, root)
+	if usable || err != nil {
+		return id, err
 	}
 	unlock, err := cache.Lock(ctx, filepath.Join(m.fetcher.Cache, "images", fileName(m.engine, name)))
 	if err != nil {
 		return "", err
 	}
 	defer unlock()
-	if image, err = m.engine.client.ImageInspect(ctx, name); errdefs.IsNotFound(err) {
-		if err := get(); err != nil {
-			return "", err
-		}
-		image, err = m.engine.client.ImageInspect(ctx, name)
+	old, usable, err := m.engine.find(ctx, name, root)
+	if usable || err != nil {
+		return old, err
+	}
+	if err := get(); err != nil {
+		return "", err
+	}
+	image, err := m.engine.client.ImageInspect(ctx, name)
+	if err == nil && old != "" && old != image.ID {
+		m.engine.removeUnnamed(ctx, old)
 	}
 	return image.ID, err
 }
 
+// find returns the id of the image with a name, or "" if there is none.
+func (e *Engine) find(ctx context.Context, name, root string) (id string, usable bool, err error) {
+	image, err := e.client.ImageInspect(ctx, name)
+	switch {
+	case errdefs.IsNotFound(err):
+		return "", false, nil
+	case err != nil:
+		return "", false, err
+	}
+	return image.ID, root == "" || image.Config != nil && image.Config.Labels[rootLabel] == root, nil
+}
+
+// Has reports whether the engine has an image with the name.
+func (e *Engine) Has(ctx context.Context, name string) bool {
+	_, usable, _ := e.find(ctx, name, "")
+	return usable
+}
+
+// removeUnnamed removes an image that has lost its only name. The engine keeps one that a container uses.
+func (e *Engine) removeUnnamed(ctx context.Context, id string) {
+	if image, err := e.client.ImageInspect(ctx, id); err == nil && len(image.RepoTags) == 0 {
+		_, _ = e.client.ImageRemove(ctx, id, client.ImageRemoveOptions{})
+	}
+}
+
 // Import makes an image of a folder.
 func (e *Engine) Import(ctx context.Context, root, name string) error {
+	return e.importImage(ctx, name, nil, func(w io.Writer) error { return packTree(w, root) })
+}
+
+// importImage makes an image of the tar file that pack writes, unless pack fails. changes are lines of a Dockerfile.
+func (e *Engine) importImage(ctx context.Context, name string, changes []string, pack func(io.Writer) error) error {
 	content, contentEnd := io.Pipe()
-	defer content.Close()
-	go func() { contentEnd.CloseWithError(packTree(contentEnd, root)) }()
-	messages, err := e.client.ImageImport(ctx, client.ImageImportSource{Source: content, SourceName: "-"}, name, client.ImageImportOptions{})
+	packed := make(chan error, 1)
+	go func() {
+		err := pack(contentEnd)
+		contentEnd.CloseWithError(err)
+		packed <- err
+	}()
+	messages, err := e.client.ImageImport(ctx, client.ImageImportSource{Source: content, SourceName: "-"}, name,
+		client.ImageImportOptions{Changes: changes})
 	if err == nil {
-		defer messages.Close()
 		err = follow(messages, func(jsonstream.Message) {})
+		messages.Close()
+	}
+	content.Close()
+	if packErr := <-packed; packErr != nil && !errors.Is(packErr, io.ErrClosedPipe) {
+		if err == nil { // The engine was content with the end of the tar file.
+			_, _ = e.client.ImageRemove(ctx, name, client.ImageRemoveOptions{})
+		}
+		return fmt.Errorf("importing %s: %w", name, packErr)
 	}
 	if err != nil {
 		return fmt.Errorf("importing %s: %w; check the engine's disk with `hipmatrix doctor`", name, err)
@@ -113,9 +167,16 @@ func follow(messages io.Reader, each func(jsonstream.Message)) error {
 	}
 }
 
+func (m *images) pullWithinBudget(ctx context.Context, r config.Runtime, task *progress.Task) error {
+	done, err := m.budget.reserve(ctx, r, task)
+	if err != nil {
+		return err
+	}
+	defer done()
+	return m.pull(ctx, r, task)
+}
+
 func (m *images) pull(ctx context.Context, r config.Runtime, task *progress.Task) error {
-	const unpacked = 4 // times the download
-	m.budget.makeRoom(ctx, unpacked*r.Download)
 	for attempt := 1; ; attempt++ {
 		stage := "pulling " + r.Image
 		if attempt > 1 {

@@ -17,8 +17,10 @@ type Provider struct{}
 // Serves implements provider.Provider.
 func (Provider) Serves(r config.Runtime) bool { return len(r.Debian) > 0 }
 
-// Downloads implements provider.Provider.
-func (Provider) Downloads(config.Runtime) bool { return true }
+// Entry implements provider.Provider.
+func (Provider) Entry(cache string, r config.Runtime) string {
+	return debianroot.Params{Cache: cache, Release: r.Release, Suites: r.Debian}.Entry()
+}
 
 // Fetch implements provider.Provider.
 func (Provider) Fetch(ctx context.Context, request provider.Request) (provider.Runtime, error) {

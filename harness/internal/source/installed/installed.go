@@ -21,8 +21,8 @@ type Provider struct{}
 // Serves implements provider.Provider.
 func (Provider) Serves(r config.Runtime) bool { return r.Path != "" }
 
-// Downloads implements provider.Provider.
-func (Provider) Downloads(config.Runtime) bool { return false }
+// Entry implements provider.Provider.
+func (Provider) Entry(string, config.Runtime) string { return "" }
 
 // Fetch implements provider.Provider.
 func (Provider) Fetch(ctx context.Context, request provider.Request) (provider.Runtime, error) {

@@ -17,8 +17,8 @@ import (
 type Provider interface {
 	// Serves reports whether the runtime is one of this provider's.
 	Serves(runtime config.Runtime) bool
-	// Downloads reports whether the runtime comes from the network into the cache.
-	Downloads(runtime config.Runtime) bool
+	// Entry returns the folder in a cache that the runtime is downloaded to, or "" if it is not downloaded.
+	Entry(cache string, runtime config.Runtime) string
 	// Fetch returns the runtime. It uses the network only if the cache lacks it.
 	Fetch(ctx context.Context, request Request) (Runtime, error)
 }

@@ -28,8 +28,13 @@ type Provider struct{}
 // Serves implements provider.Provider.
 func (Provider) Serves(r config.Runtime) bool { return r.Image != "" }
 
-// Downloads implements provider.Provider.
-func (Provider) Downloads(r config.Runtime) bool { return !r.IsSIF() }
+// Entry implements provider.Provider.
+func (Provider) Entry(cache string, r config.Runtime) string {
+	if r.IsSIF() {
+		return ""
+	}
+	return filepath.Join(cache, Kind, fmt.Sprintf("%s-%.6x", r.Release, sha256.Sum256([]byte(r.Image))))
+}
 
 // Fetch implements provider.Provider.
 func (Provider) Fetch(ctx context.Context, request provider.Request) (provider.Runtime, error) {
@@ -60,8 +65,7 @@ func (Provider) Fetch(ctx context.Context, request provider.Request) (provider.R
 // pull returns the image's file in the cache.
 func pull(ctx context.Context, apptainer string, request provider.Request) (string, error) {
 	image := request.Runtime.Image
-	name := fmt.Sprintf("%s-%.6x", request.Runtime.Release, sha256.Sum256([]byte(image)))
-	entry := filepath.Join(request.Cache, Kind, name)
+	entry := Provider{}.Entry(request.Cache, request.Runtime)
 	build := func(scratch string) error {
 		request.Task.Report("pulling "+image+" with Apptainer", 0, 1)
 		// Without its own cache, Apptainer leaves the home quota alone.
