@@ -146,6 +146,12 @@ func (w *work) suite() ([]config.Program, error) {
 			return nil, fmt.Errorf("%s: the workaround %q is no case%s", own.Place, own.Workaround, text.Hint(own.Workaround, ids))
 		}
 	}
+	if w.config.OwnCasesOnly && len(w.Cases) == 0 {
+		suite = slices.Clone(w.config.Programs)
+	}
+	if len(suite) == 0 {
+		return nil, fmt.Errorf("%s sets builtin_cases to false and has no case of its own, so nothing would run", w.config.Path)
+	}
 	slices.SortFunc(suite, func(a, b config.Program) int { return cmp.Compare(a.ID, b.ID) })
 	return suite, nil
 }

@@ -41,6 +41,7 @@ type Config struct {
 	Variants      []Variant
 	Hosts         []Host
 	Programs      []Program
+	OwnCasesOnly  bool // a built-in case runs only if it is selected
 	Slurm         Slurm
 }
 

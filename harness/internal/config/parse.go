@@ -19,7 +19,9 @@ func parse(name, text string, c Config) (*Config, error) {
 		return nil, err
 	}
 	root.RequireFormat(Format)
-	root.Allow("format", "mirror", "driver_release", "limits", "rocm", "set", "gpu", "cdi", "variant", "host", "case", "slurm", "cuda")
+	root.Allow("format", "mirror", "driver_release", "limits", "rocm", "set", "gpu", "cdi", "variant", "host", "case", "slurm", "cuda",
+		"builtin_cases")
+	c.OwnCasesOnly = root.Has("builtin_cases") && !root.Flag("builtin_cases")
 	c.Mirror = root.Text("mirror", "")
 	if strings.HasPrefix(c.Mirror, "-") {
 		root.Fail("mirror", "mirror must be the URL of a Debian archive")
