@@ -5,7 +5,7 @@
     GOTOOLCHAIN: auto
   before_script:
     - apt-get update
-    - apt-get install -y --no-install-recommends jq mmdebstrap
+    - apt-get install -y --no-install-recommends mmdebstrap
 
 .nightly-measure:
   stage: measure

@@ -1,5 +1,5 @@
 # Include this file in .gitlab-ci.yml and add a pipeline schedule.
-# The logic is in scripts/nightly; docs/nightly.md says how to set this up.
+# The logic is in `hipmatrix nightly`, which scripts/nightly builds and calls; docs/nightly.md says how to set this up.
 include:
   - local: .gitlab/nightly-jobs.yml
 

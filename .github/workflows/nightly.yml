@@ -1,4 +1,4 @@
-# The logic is in scripts/nightly; docs/nightly.md says how to set this up.
+# The logic is in `hipmatrix nightly`, which scripts/nightly builds and calls; docs/nightly.md says how to set this up.
 name: nightly
 
 on:
@@ -53,7 +53,7 @@ jobs:
       - if: matrix.hosted
         run: |
           apt-get update
-          apt-get install -y --no-install-recommends jq mmdebstrap
+          apt-get install -y --no-install-recommends mmdebstrap
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/checkout@v6
         with:

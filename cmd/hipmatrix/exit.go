@@ -1,5 +1,11 @@
 package main
 
+import (
+	"errors"
+	"fmt"
+	"io"
+)
+
 // Exit statuses. A ROCm bug is a result, not a failure, and gives 0.
 const (
 	statusFindings = 1 // changes against a baseline, audit findings, or no sound gate
@@ -24,3 +30,16 @@ func (e exitError) Unwrap() error { return e.err }
 
 // errFindings ends a command that has already printed what it found.
 var errFindings = exitError{status: statusFindings}
+
+// explain prints the error that ended a command, if it has anything to say, and returns the exit status.
+func explain(stderr io.Writer, err error) int {
+	if err == nil {
+		return 0
+	}
+	exit := exitError{status: statusUsage, err: err}
+	errors.As(err, &exit)
+	if exit.err != nil {
+		fmt.Fprintln(stderr, "hipmatrix:", err)
+	}
+	return exit.status
+}

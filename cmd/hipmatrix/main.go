@@ -4,8 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -14,12 +12,5 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	if err := rootCommand().ExecuteContext(ctx); err != nil {
-		exit := exitError{status: statusUsage, err: err}
-		errors.As(err, &exit)
-		if exit.err != nil {
-			fmt.Fprintln(os.Stderr, "hipmatrix:", err)
-		}
-		os.Exit(exit.status)
-	}
+	os.Exit(explain(os.Stderr, rootCommand().ExecuteContext(ctx)))
 }
