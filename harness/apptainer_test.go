@@ -75,7 +75,7 @@ func TestApptainerPullsAnImageOnce(t *testing.T) {
 	t.Parallel()
 	a, r := withApptainer(t), newRegistry(t, "present")
 	own := filepath.Join(a.dir, "cache")
-	shell(t, "", `mkdir "$1" && ln -s "$2" "$1/"`, own, filepath.Dir(filepath.Dir(virtualROCr(t))))
+	shell(t, "", `mkdir "$1" && ln -s "$2" "$1/"`, own, filepath.Dir(filepath.Dir(virtualDriver(t))))
 	a.env = append(a.env, "HIPMATRIX_CACHE="+own, "APPTAINER_NOHTTPS=1")
 	a.configure(fmt.Sprintf("[[rocm]]\nrelease = '6.0.0'\nimage = '%s:present'\n[[rocm]]\nrelease = '6.1.0'\nimage = '%[1]s:absent'\n", r.name))
 	a.start("hipmatrix", "fetch", "--executor", "local").ends(3, "6.0.0 (image): ready as "+own, "6.1.0 (image): pulling "+r.name+":absent (")

@@ -131,10 +131,11 @@ func TestTheProbeAndTheVirtualGPUStartOnGlibc231(t *testing.T) {
 	}
 	// A runtime of one function, which starts the virtual GPU.
 	dir := t.TempDir()
-	write(t, filepath.Join(dir, "hip.c"), "int hsa_init(void);\nint hipRuntimeGetVersion(int *v) { *v = 50221153; return hsa_init(); }")
+	write(t, filepath.Join(dir, "hip.c"), `#include <fcntl.h>
+		int hipRuntimeGetVersion(int *v) { *v = 50221153; return open("/dev/kfd", O_RDWR) < 0; }`)
 	shell(t, dir, "cc -shared -fPIC hip.c -o libamdhip64.so")
 	events := shell(t, dir, `LD_BIND_NOW=1 "$1/ld-linux-x86-64.so.2" --library-path "$1" --preload "$2" "$3/hipmatrix-probe" case memory/malloc hip "$PWD/libamdhip64.so" 3>&1`,
-		libraries, virtualROCr(t), ready(t))
+		libraries, virtualDriver(t), ready(t))
 	if !strings.Contains(events, `"outcome":"missing"`) || !strings.Contains(events, `"call":"exit"`) || strings.Contains(events, "ERROR") {
 		t.Errorf("on glibc 2.31 the probe said:\n%s", events)
 	}
@@ -160,7 +161,9 @@ func openGPUs(t *testing.T, engine *container.Engine, image string, machine host
 	p := Params{system: machine}
 	p.Config = configured(t, fmt.Sprintf("%s\n[[rocm]]\nrelease = '5.7.1'\nimage = %q\n", config, image))
 	p.GPUs = []string{"gfx90a"}
-	opens := inC(t, "opens", `printf("kfd=%d own=%d other=%d", open("/dev/kfd", O_RDWR) >= 0, open("/dev/dri/renderD129", O_RDWR) >= 0, open("/dev/dri/renderD128", O_RDWR) >= 0);
+	// The virtual GPU takes only absolute paths, so these reach the container's stand-in nodes.
+	opens := inC(t, "opens", `chdir("/dev");
+		printf("kfd=%d own=%d other=%d", open("kfd", O_RDWR) >= 0, open("dri/renderD129", O_RDWR) >= 0, open("dri/renderD128", O_RDWR) >= 0);
 		static char map[100]; fread(map, 1, 99, fopen("/proc/self/uid_map", "r"));
 		long inside, outside; sscanf(map, "%ld %ld", &inside, &outside);
 		printf(" host-root=%d", getuid() == 0 && outside == 0);`)
@@ -169,10 +172,10 @@ func openGPUs(t *testing.T, engine *container.Engine, image string, machine host
 	return measuredApart(t, engine.Host, p).of(t, "try/opens")
 }
 
-// standInImage returns an image of HIP 5.7.1 whose ROCr is the virtual GPU.
+// standInImage returns an image of HIP 5.7.1 that preloads the virtual GPU.
 func standInImage(t *testing.T, engine *container.Engine) string {
 	t.Helper()
-	return assemble(t, engine, testrig.Runtimes(t)[1].Dir, `rm $libs/libhsa-runtime64*; cp "$1" $libs/libhsa-runtime64.so.1`, virtualROCr(t))
+	return assemble(t, engine, testrig.Runtimes(t)[1].Dir, `cp "$1" gpu.so; mkdir -p etc; echo /gpu.so >etc/ld.so.preload`, virtualDriver(t))
 }
 
 func TestPassthroughOnDocker(t *testing.T) {

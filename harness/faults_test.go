@@ -100,7 +100,7 @@ func newFaultyRig(t *testing.T) *faultyRig {
 	entry := filepath.Dir(testrig.Runtimes(t)[2].Dir)
 	r.root = filepath.Join(r.cache, "debian", filepath.Base(entry), "root")
 	shell(t, r.cache, `mkdir debian virtualgpu && cp -a "$1" debian/ && cp -a "$2" virtualgpu/`,
-		entry, filepath.Dir(virtualROCr(t)))
+		entry, filepath.Dir(virtualDriver(t)))
 
 	// A damaged entry cannot be rebuilt from this mirror, and so stays damaged until it is mended.
 	mirror := httptest.NewServer(http.NotFoundHandler())

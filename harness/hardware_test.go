@@ -18,7 +18,7 @@ import (
 )
 
 // These tests take the path of a physical GPU through the harness. The GPU is a
-// stand-in: a sysfs tree, and a real HIP runtime whose ROCr is the virtual GPU.
+// stand-in: a sysfs tree, and a real HIP runtime whose loader slips the virtual GPU under it.
 
 const gfx90a, gfx1030 = 90010, 100300
 
@@ -47,20 +47,48 @@ func standInMachine(t *testing.T, targets ...int) host.System {
 	return host.System{Root: root}
 }
 
-func virtualROCr(t *testing.T) string {
+func virtualDriver(t *testing.T) string {
 	t.Helper()
 	library, err := virtualgpu.Library(t.Context(), testrig.Cache(t))
 	must(t, err)
 	return library
 }
 
-// standInRuntime returns a [[rocm]] for a path to HIP 5.7.1, and the file of its ROCr.
-func standInRuntime(t *testing.T, build string) (entry, rocr string) {
+// standInLoader returns a copy of a release's loader that preloads the virtual GPU, since the harness
+// preloads nothing for a physical one. The copy reads another list in place of /etc/ld.so.preload.
+func standInLoader(t *testing.T, release testrig.Runtime) (loader, preloadList string) {
+	t.Helper()
+	dir := t.TempDir()
+	// Where the harness chooses among GPUs, ROCr has to find as many as any stand-in machine has.
+	write(t, filepath.Join(dir, "several.c"), `#include <stdlib.h>
+		__attribute__((constructor)) static void several(void) {
+			if (getenv("ROCR_VISIBLE_DEVICES")) setenv("HIPMATRIX_VGPU_DEVICES", "3", 1);
+		}`)
+	shell(t, dir, "cc -shared -fPIC several.c -o several.so")
+
+	const systemList = "/etc/ld.so.preload"
+	list, err := os.CreateTemp("/tmp", "hm") // Its path must be no longer than the one that it replaces.
+	must(t, err)
+	must(t, list.Close())
+	t.Cleanup(func() { _ = os.Remove(list.Name()) })
+	write(t, list.Name(), virtualDriver(t)+" "+filepath.Join(dir, "several.so"))
+	original, err := os.ReadFile(release.Loader())
+	must(t, err)
+	padded := list.Name() + strings.Repeat("\x00", len(systemList)-len(list.Name()))
+	loader = filepath.Join(dir, filepath.Base(release.Loader()))
+	must(t, os.WriteFile(loader, []byte(strings.ReplaceAll(string(original), systemList, padded)), 0o755))
+	return loader, list.Name()
+}
+
+// standInRuntime returns a [[rocm]] for a path to HIP 5.7.1, and a file without which it has no GPU.
+func standInRuntime(t *testing.T, build string) (entry, gpuFile string) {
 	t.Helper()
 	prefix := filepath.Join(t.TempDir(), "ROCm à la carte")
-	shell(t, "", `mkdir -p "$1/lib" && ln -s "$2"/* "$1/lib/" && ln -s "$3" "$1/include" && ln -sf "$4" "$1/lib/libhsa-runtime64.so.1"`,
-		prefix, testrig.Runtimes(t)[1].Libraries(), testrig.Runtimes(t)[1].Include(), virtualROCr(t))
-	return fmt.Sprintf("[[rocm]]\nrelease = '5.7.1'\nbuild = %q\npath = %q\n", build, prefix), filepath.Join(prefix, "lib/libhsa-runtime64.so.1")
+	release := testrig.Runtimes(t)[1]
+	loader, preloadList := standInLoader(t, release)
+	shell(t, "", `mkdir -p "$1/lib" && ln -s "$2"/* "$1/lib/" && ln -s "$3" "$1/include" && ln -sf "$4" "$1/lib/"`,
+		prefix, release.Libraries(), release.Include(), loader)
+	return fmt.Sprintf("[[rocm]]\nrelease = '5.7.1'\nbuild = %q\npath = %q\n", build, prefix), preloadList
 }
 
 func onStandIn(t *testing.T, config string, targets ...int) Params {
@@ -118,14 +146,14 @@ func TestIdenticalGPUsShareTheWork(t *testing.T) {
 
 func TestAWedgedGPUGivesErrorsAndNeverFailures(t *testing.T) {
 	t.Parallel()
-	runtime, rocr := standInRuntime(t, "path")
+	runtime, gpuFile := standInRuntime(t, "path")
 	p := onStandIn(t, runtime, gfx90a)
 	logged := fmt.Sprintf(`dprintf(open(%q, O_WRONLY | O_APPEND), "3,2,2,-;amdgpu 0000:01:00.0: ring gfx timeout\n3,3,3,-;amdgpu 0000:09:00.0: another GPU\n3,4,4,-;eth0: up\n");`,
 		filepath.Join(p.system.Root, "dev/kmsg"))
 	p.Reproducers = []Reproducer{
 		inC(t, "1-crashes", logged+"abort();"),
 		inC(t, "2-passes", ""),
-		inC(t, "3-wedges", fmt.Sprintf("unlink(%q); return 1;", rocr)),
+		inC(t, "3-wedges", fmt.Sprintf("unlink(%q); return 1;", gpuFile)),
 		inC(t, "4-would-fail", "return 1;"),
 	}
 	o := measured(t, p)

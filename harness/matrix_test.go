@@ -28,7 +28,7 @@ func TestPubliclyReportedBehavioursAreMeasured(t *testing.T) {
 		"async/zero-size":                 {fail, pass, pass, pass},
 		"async/free-null":                 {fail, fail, fail, pass},
 		"async/exhaustion-status":         {fail, pass, pass, pass},
-		"async/free-returns-memory":       {fail, fail, pass, pass},
+		"async/free-returns-memory":       {fail, fail, pass, fail},
 		"async/failed-request-releases":   {fail, pass, pass, "failed, then crashed in exit"},
 		"stream/destroy-after-free-async": {"hang in hipStreamDestroy", pass, pass, pass},
 		"stream/destroy-after-free":       {pass, pass, pass, pass},
@@ -50,8 +50,7 @@ func TestPubliclyReportedBehavioursAreMeasured(t *testing.T) {
 		t.Errorf("(-want +got):\n%s\n%s", diff, o.log)
 	}
 	for _, r := range o.results {
-		reachesVirtualMemory := r.ROCm == "7.2.4" && r.Case == "async/malloc"
-		if (r.Case == "async/malloc" || r.Case == "memory/malloc") && r.Provisional != reachesVirtualMemory {
+		if (r.Case == "async/malloc" || r.Case == "memory/malloc") && r.Provisional {
 			t.Errorf("%s: provisional is %t (%s)", r, r.Provisional, r.Caveat)
 		}
 		if r.Device != results.Virtual || r.Build != results.BuildDebian || r.ROCm == "5.2.3" && r.HIPVersion != 50221153 {

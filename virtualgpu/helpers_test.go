@@ -52,12 +52,6 @@ func readFile(t *testing.T, path string) string {
 	return string(text)
 }
 
-func newest(t *testing.T) testrig.Runtime {
-	t.Helper()
-	runtimes := testrig.Runtimes(t)
-	return runtimes[len(runtimes)-1]
-}
-
 // shippedLibrary returns the library as users get it.
 func shippedLibrary(t *testing.T) string {
 	t.Helper()
@@ -69,23 +63,27 @@ func shippedLibrary(t *testing.T) string {
 	return library
 }
 
-// libraryWith builds the library with warnings as errors and further flags.
+// libraryWith builds the library with further flags, which override its own. The sources and their object files lie in
+// the same folder.
 func libraryWith(t *testing.T, flags ...string) string {
 	t.Helper()
-	library := filepath.Join(t.TempDir(), FileName)
-	var units []string
-	for _, path := range glob(t, sourceDir+"/*.c") {
-		units = append(units, filepath.Base(path))
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(sourceDir)); err != nil {
+		t.Fatal(err)
 	}
-	cc(t, sourceDir, []string{"-o", library}, units, buildFlags, strict, flags)
+	compiler := []string{"sh", "-c", `exec "$0" "$@" ` + strings.Join(flags, " "), testrig.Need(t, "cc")}
+	library := filepath.Join(dir, FileName)
+	if err := compile(t.Context(), compiler, dir, library); err != nil {
+		t.Fatal(err)
+	}
 	return library
 }
 
-// scenarioProgram builds the scenarios in a folder of testdata against a release's headers.
-func scenarioProgram(t *testing.T, folder string, release testrig.Runtime, flags ...string) string {
+// scenarioProgram builds the scenarios in a folder of testdata.
+func scenarioProgram(t *testing.T, folder string, flags ...string) string {
 	t.Helper()
 	program := filepath.Join(t.TempDir(), folder)
-	cc(t, ".", []string{"-o", program, "-O1", "-rdynamic", "-isystem", release.Include(), "testdata/scenario.c"},
+	cc(t, ".", []string{"-o", program, "-O1", "-rdynamic", "testdata/scenario.c"},
 		glob(t, "testdata/"+folder+"/*.c"), strict, flags)
 	return program
 }
@@ -104,7 +102,24 @@ const (
 	segfaulted = "segmentation fault"
 )
 
-func provisional(text string) []string { return []string{"provisional: " + text} }
+// The texts of provisional notes.
+const (
+	raisedFault     = "the virtual GPU raised a memory access fault"
+	refusedToLock   = "the virtual GPU refused to lock memory that is not mapped"
+	refusedDebugger = "the virtual GPU refused the debugger's ioctl, which it does not model"
+	answeredQuery   = "the virtual GPU's driver answered a query about managed memory"
+	countedFreed    = "the virtual GPU's driver counts freed memory that is still mapped or shared"
+	reusedAddress   = "an address was mapped to other memory, which the virtual GPU's driver never gets wrong"
+	lacksLegacyIPC  = "the virtual GPU has Linux's own driver, which lacks the IPC ioctls of amdgpu-dkms"
+)
+
+func provisional(texts ...string) []string {
+	var notes []string
+	for _, text := range texts {
+		notes = append(notes, "provisional: "+text)
+	}
+	return notes
+}
 
 func skip(text string) ending {
 	return ending{Status: skipped, Notes: []string{"skip: the virtual GPU " + text}}
@@ -146,7 +161,9 @@ func finish(t *testing.T, command *exec.Cmd, spec Spec) (ending, string) {
 		if err := decoder.Decode(&note); err != nil {
 			t.Fatalf("a note is not JSON: %v", err)
 		}
-		result.Notes = append(result.Notes, note.Event+": "+note.Text)
+		if note.Event != "working" { // How often a kernel says so depends on the machine.
+			result.Notes = append(result.Notes, note.Event+": "+note.Text)
+		}
 	}
 	return result, stderr.String()
 }
@@ -158,12 +175,12 @@ func expect(t *testing.T, want, got ending, stderr string) {
 	}
 }
 
-// withoutVMemNotes drops the notes that a release gives by building on virtual memory.
-func (e ending) withoutVMemNotes() ending {
+// without drops the provisional notes with these texts.
+func (e ending) without(texts ...string) ending {
 	notes := e.Notes
 	e.Notes = nil
 	for _, note := range notes {
-		if !strings.HasPrefix(note, "provisional: reached hsa_amd_vmem_") {
+		if !slices.Contains(provisional(texts...), note) {
 			e.Notes = append(e.Notes, note)
 		}
 	}

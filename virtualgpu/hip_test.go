@@ -8,8 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 )
 
@@ -21,11 +19,13 @@ type hipProgram struct {
 
 func buildHIPProgram(t *testing.T, release testrig.Runtime, library string) hipProgram {
 	t.Helper()
-	flags := []string{"-D__HIP_PLATFORM_AMD__", "-Wl,--allow-shlib-undefined", release.Library()}
+	flags := []string{
+		"-D__HIP_PLATFORM_AMD__", "-isystem", release.Include(), "-Wl,--allow-shlib-undefined", release.Library(),
+	}
 	if compiler := filepath.Join(release.Libraries(), "libhiprtc.so"); fileExists(compiler) {
 		flags = append(flags, compiler)
 	}
-	return hipProgram{release, scenarioProgram(t, "hip", release, flags...), library, t.TempDir()}
+	return hipProgram{release, scenarioProgram(t, "hip", flags...), library, t.TempDir()}
 }
 
 func fileExists(path string) bool {
@@ -40,97 +40,140 @@ func (p hipProgram) run(t *testing.T, spec Spec, scenarios string, env ...string
 	return finish(t, command, spec)
 }
 
-func TestRealRuntimes(t *testing.T) {
-	t.Parallel()
-	const everyday = "start_up whole_device events stream_values graphs device_traits"
-	everydayEnding := func(arch, traits string) ending { return ending{Output: arch + " 8192 MiB wave64\n" + traits} }
-	const plainArch = "gfx90a:sramecc+:xnack-"
+// A hipTest is a run of scenarios, and how it ends on each release.
+type hipTest struct {
+	spec      Spec
+	scenarios string
+	env       []string
+	want      ending
+	except    map[string]ending
+	since     string   // the first release that the test is for
+	ignored   []string // provisional notes that depend on timing or on addresses
+}
 
-	tests := []struct {
-		spec      Spec
-		scenarios string
-		mayUseVM  bool // 7.2 builds pools and managed memory on virtual memory.
-		mayFault  bool // HIP may free memory under work in flight: a fault that is marked provisional is then right too.
-		want      ending
-		except    map[string]ending
-	}{
-		{spec: gfx90a(), scenarios: everyday, want: everydayEnding(plainArch, "pageable 0, large BAR 1, fresh memory zero")},
-		{
-			spec: gfx90a("pageable", "poison"), scenarios: everyday,
-			want: everydayEnding("gfx90a:sramecc+:xnack+", "pageable 1, large BAR 1, fresh memory dirty"),
-		},
-		{
-			spec: gfx90a("slow", "small-bar"), scenarios: "unsynchronised_read " + everyday,
-			want: everydayEnding(plainArch, "pageable 0, large BAR 0, fresh memory zero"),
-		},
-		{spec: Spec{Arch: "gfx1030", MemoryMiB: 3000}, scenarios: "start_up graphs", want: ending{Output: "gfx1030 3000 MiB wave32"}},
-		{spec: gfx90a("slow"), scenarios: "exit_with_work_in_flight reset exit_with_work_in_flight", mayFault: true},
-		{spec: Spec{Arch: "gfx90a", Devices: 2}, scenarios: "two_devices", want: ending{Output: "peer access 1"}},
-		{
-			spec: Spec{Arch: "gfx90a", Devices: 2, Profiles: []string{"small-bar"}}, scenarios: "two_devices",
-			want: ending{Output: "peer access 0"},
-		},
-
-		{spec: gfx90a(), scenarios: "random_operations", mayUseVM: true},
-		{spec: gfx90a("pageable"), scenarios: "random_operations", mayUseVM: true},
-		{spec: Spec{Arch: "gfx1030", Profiles: []string{"poison", "slow", "small-bar"}}, scenarios: "random_operations", mayUseVM: true},
-
-		{spec: gfx90a(), scenarios: "managed_advice", mayUseVM: true, want: ending{Notes: provisional("reached hsa_amd_svm_attributes_get")}},
-		{
-			spec: gfx90a(), scenarios: "virtual_memory", mayUseVM: true, want: ending{Output: "mapped"},
-			except: map[string]ending{"5.2.3": {}, "5.7.1": {}},
-		},
-		{
-			spec: gfx90a("vmm-fails"), scenarios: "pool_allocation", want: ending{Output: "pool works"},
-			except: map[string]ending{"7.2.4": {Output: "pool fails", Notes: []string{
-				"provisional: reached hsa_amd_vmem_address_reserve",
-				"provisional: reached hsa_amd_vmem_handle_create",
-				"provisional: reached hsa_amd_vmem_handle_release",
-			}}},
-		},
-		{spec: gfx90a(), scenarios: "large_placement pool_allocation", mayUseVM: true, want: ending{Output: "took 5 GiB\npool works"}},
-		{
-			spec: gfx90a("large-spills"), scenarios: "large_placement", want: ending{Output: "took 0 GiB"},
-			except: map[string]ending{"5.2.3": {Output: "took 5 GiB"}}, // It counts free memory itself.
-		},
-
-		{
-			spec: gfx90a(), scenarios: "own_kernel",
-			want: ending{Status: skipped, Output: "counter 41", Notes: skip("does not run the kernel bump").Notes},
-		},
-		{spec: gfx90a(), scenarios: "array", want: skip("does not model hsa_ext_image_data_get_info")},
-		{spec: gfx90a(), scenarios: "interprocess_handle", want: skip("does not model hsa_amd_ipc_memory_create")},
-		{spec: gfx90a(), scenarios: "register_unmapped", want: ending{Notes: provisional(refusedToLock)}},
-		{
-			spec: gfx90a(), scenarios: "copy_to_unmapped", want: ending{Status: aborted, Notes: provisional(raisedFault)},
-			except: map[string]ending{"7.2.4": {Notes: provisional(raisedFault)}}, // It handles the fault and returns an error.
-		},
-		{
-			spec: gfx90a("small-bar"), scenarios: "host_touches_device",
-			want: ending{Status: segfaulted, Notes: provisional("the host touched device memory that the virtual GPU does not map for it")},
-		},
-	}
+func runOnEveryRelease(t *testing.T, tests []hipTest) {
+	t.Helper()
+	testrig.Slow(t)
 	library := shippedLibrary(t)
 	for _, release := range testrig.Runtimes(t) {
 		t.Run(release.Release, func(t *testing.T) {
 			t.Parallel()
 			program := buildHIPProgram(t, release, library)
 			for _, test := range tests {
+				if release.Release < test.since {
+					continue
+				}
 				t.Run(test.spec.String()+"/"+strings.Fields(test.scenarios)[0], func(t *testing.T) {
-					got, stderr := program.run(t, test.spec, test.scenarios)
-					if test.mayUseVM {
-						got = got.withoutVMemNotes()
-					}
-					if test.mayFault && cmp.Equal(got.Notes, []string{"provisional: the virtual GPU raised a memory access fault"}) {
-						return
-					}
+					got, stderr := program.run(t, test.spec, test.scenarios, test.env...)
 					want, differs := test.except[release.Release]
 					if !differs {
 						want = test.want
 					}
-					expect(t, want, got, stderr)
+					expect(t, want, got.without(test.ignored...), stderr)
 				})
 			}
 		})
 	}
+}
+
+func TestEverydayPrograms(t *testing.T) {
+	t.Parallel()
+	const everyday = "device_traits start_up whole_device events stream_values graphs"
+	small := func(profiles ...string) Spec { return Spec{Arch: "gfx90a", MemoryMiB: 8192, Profiles: profiles} }
+	described := func(xnack, traits string) ending {
+		return ending{Output: traits + "\ngfx90a:sramecc+:xnack" + xnack + " 8192 MiB wave64"}
+	}
+	runOnEveryRelease(t, []hipTest{
+		{spec: small(), scenarios: everyday, want: described("-", "pageable 0, large BAR 1, fresh memory zero")},
+		{
+			spec: small("pageable", "poison"), scenarios: everyday,
+			want: described("+", "pageable 1, large BAR 1, fresh memory dirty"),
+		},
+		{
+			spec: small("slow", "small-bar"), scenarios: everyday + " unsynchronised_read",
+			want: described("-", "pageable 0, large BAR 0, fresh memory zero"),
+		},
+		{
+			spec: Spec{Arch: "gfx1030", KFDMinor: oldestKFD}, scenarios: "start_up events stream_values graphs",
+			want: ending{Output: "gfx1030 16384 MiB wave32"},
+		},
+		{
+			spec: gfx90a(), scenarios: "start_up", env: []string{"HSA_XNACK=1"},
+			want: ending{Output: "gfx90a:sramecc+:xnack+ 65536 MiB wave64"},
+		},
+		{spec: gfx90a("slow"), scenarios: "exit_with_work_in_flight"},
+		{spec: gfx90a(), scenarios: "reset waiting_sleeps"},
+		{spec: Spec{Arch: "gfx90a", Devices: 2}, scenarios: "two_devices", want: ending{Output: "peer access 1"}},
+		{
+			spec: Spec{Arch: "gfx90a", Devices: 2, Profiles: []string{"small-bar"}}, scenarios: "two_devices",
+			want: ending{Output: "peer access 0"},
+		},
+	})
+}
+
+func TestCopiesAndFillsMatchAByteModel(t *testing.T) {
+	t.Parallel()
+	const scenarios = "random_operations"
+	runOnEveryRelease(t, []hipTest{
+		{spec: gfx90a(), scenarios: scenarios},
+		{spec: gfx90a("pageable", "large-spills"), scenarios: scenarios},
+		{spec: Spec{Arch: "gfx1030", Profiles: []string{"poison", "slow", "small-bar"}}, scenarios: scenarios},
+		{spec: gfx90a("vmm-fails"), scenarios: scenarios, env: []string{"HSA_ENABLE_SDMA=0", "DEBUG_HIP_MEM_POOL_VMHEAP=0"}},
+		{spec: Spec{Arch: "gfx1201"}, scenarios: scenarios, since: "6.4.3"},
+		{spec: Spec{Arch: "gfx1151"}, scenarios: scenarios, since: "7.2.4"},
+	})
+}
+
+func TestEdgesOfTheModel(t *testing.T) {
+	t.Parallel()
+	poolWorks, poolFails := ending{Output: "pool works"}, map[string]ending{"7.2.4": {Output: "pool fails"}}
+	runOnEveryRelease(t, []hipTest{
+		{spec: gfx90a(), scenarios: "managed_advice", want: noted(answeredQuery)},
+		{spec: gfx90a(), scenarios: "virtual_memory", since: "6.4.3", want: ending{Output: "mapped"}},
+		{
+			spec: gfx90a(), scenarios: "map_address_again", since: "6.4.3",
+			want: noted(reusedAddress),
+		},
+		{spec: gfx90a("vmm-fails"), scenarios: "pool_allocation", want: poolWorks, except: poolFails},
+		{spec: Spec{Arch: "gfx90a", KFDMinor: 14}, scenarios: "pool_allocation", want: poolWorks, except: poolFails},
+		{spec: Spec{Arch: "gfx90a", KFDMinor: 15}, scenarios: "pool_allocation", want: poolWorks},
+		{spec: gfx90a(), scenarios: "large_placement", want: ending{Output: "took 5 GiB"}},
+		{
+			spec: gfx90a("large-spills"), scenarios: "large_placement", want: ending{Output: "took 0 GiB"},
+			except: map[string]ending{"5.2.3": {Output: "took 5 GiB"}}, // It counts free memory itself.
+		},
+		{
+			spec: gfx90a(), scenarios: "own_kernel",
+			want: ending{Status: skipped, Output: "counter 41", Notes: skip("does not run the kernel bump").Notes},
+		},
+		{
+			spec: gfx90a(), scenarios: "share_memory", want: ending{Output: "not exported", Notes: provisional(lacksLegacyIPC)},
+			env: []string{"HSA_ENABLE_IPC_MODE_LEGACY=1"},
+			except: map[string]ending{ // It takes no notice of ROCr's refusal, and gives a handle that does not open.
+				"5.7.1": {Output: "not opened", Notes: provisional(lacksLegacyIPC)},
+			},
+		},
+		{
+			spec: gfx90a(), scenarios: "share_memory", since: "6.4.3", want: ending{Output: "shared"},
+			env: []string{"HSA_ENABLE_IPC_MODE_LEGACY=0"},
+		},
+		{
+			spec: gfx90a(), scenarios: "share_event", want: ending{Output: "pending"},
+			// These record an interprocess event as an ordinary one, which the other process never hears of.
+			except: map[string]ending{"5.7.1": {Output: "complete"}, "6.4.3": {Output: "complete"}},
+		},
+		{spec: gfx90a(), scenarios: "register_unmapped", want: noted(refusedToLock)},
+		{
+			spec: gfx90a(), scenarios: "copy_to_unmapped", ignored: []string{refusedDebugger, answeredQuery},
+			want:   ending{Status: aborted, Notes: provisional(raisedFault)},
+			except: map[string]ending{"7.2.4": noted(raisedFault)}, // It handles the fault and returns an error.
+		},
+		{
+			spec: gfx90a("small-bar"), scenarios: "host_touches_device",
+			want: ending{
+				Status: segfaulted,
+				Notes:  provisional("the host touched device memory that the virtual GPU does not map for it"),
+			},
+		},
+	})
 }

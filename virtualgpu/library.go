@@ -18,11 +18,12 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/hipmatrix/hipmatrix/internal/system/cache"
 )
 
-// FileName is the library's file name. Its soname is libhsa-runtime64.so.1, so once it is preloaded it stands in for
-// ROCr whatever the search path says.
+// FileName is the library's file name.
 const FileName = "libhipmatrix-virtualgpu.so"
 
 const sourceDir = "device"
@@ -30,20 +31,26 @@ const sourceDir = "device"
 //go:embed device
 var sources embed.FS
 
-// buildFlags leave out fortification and name libpthread so that the result starts on glibc 2.31.
-var buildFlags = []string{
-	"-std=gnu11", "-O2", "-fPIC", "-shared", "-U_FORTIFY_SOURCE",
-	"-Wl,-soname,libhsa-runtime64.so.1", "-Wl,--version-script=exports.map",
-	"-Wl,-Bsymbolic", "-Wl,-z,nodelete", "-Wl,-z,now",
-	"-Wl,--no-as-needed", "-l:libpthread.so.0",
-}
+var (
+	// compileFlags leave out fortification so that the result starts on glibc 2.31, and keep a GPU's arithmetic exact.
+	compileFlags = []string{
+		"-std=gnu11", "-O2", "-fPIC", "-U_FORTIFY_SOURCE", "-fno-semantic-interposition", "-fno-strict-aliasing",
+		"-fno-math-errno", "-ffp-contract=off", "-ftree-vectorize",
+	}
+	// linkFlags name the libraries that glibc 2.31 keeps apart.
+	linkFlags = []string{
+		"-shared", "-Wl,-soname," + FileName, "-Wl,--version-script=exports.map",
+		"-Wl,-Bsymbolic", "-Wl,-z,nodelete", "-Wl,-z,now",
+		"-Wl,--no-as-needed", "-l:libpthread.so.0", "-l:libdl.so.2", "-l:libm.so.6",
+	}
+)
 
 // SourceHash identifies the device model: it changes whenever the library's source or build flags do.
 func SourceHash() string { return sourceHash() }
 
 var sourceHash = sync.OnceValue(func() string {
-	content := fmt.Appendf(nil, "%q\n", buildFlags)
-	for _, name := range sourceFiles("*") {
+	content := fmt.Appendf(nil, "%q %q\n", compileFlags, linkFlags)
+	for _, name := range sourceFiles("") {
 		text, _ := sources.ReadFile(name) // The name has just been listed.
 		content = fmt.Appendf(content, "%s %d\n%s", name, len(text), text)
 	}
@@ -51,13 +58,20 @@ var sourceHash = sync.OnceValue(func() string {
 	return hex.EncodeToString(sum[:8])
 })
 
-func sourceFiles(pattern string) []string {
-	names, _ := fs.Glob(sources, sourceDir+"/"+pattern) // Only a malformed pattern fails.
+// sourceFiles returns the paths of the embedded files whose names end in suffix.
+func sourceFiles(suffix string) []string {
+	var names []string
+	_ = fs.WalkDir(sources, sourceDir, func(name string, entry fs.DirEntry, _ error) error { // Embedded files always read.
+		if !entry.IsDir() && strings.HasSuffix(name, suffix) {
+			names = append(names, name)
+		}
+		return nil
+	})
 	return names
 }
 
-// Library returns the absolute path of the library, cacheDir/virtualgpu/HASH/[FileName], alone in a folder that anyone
-// can read. If it is not there yet, Library compiles it with $CC or else cc. Any number of processes may call it at
+// Library returns the absolute path of the library, cacheDir/virtualgpu/HASH/[FileName], in a folder that anyone can
+// read. If it is not there yet, Library compiles it with $CC or else cc. Any number of processes may call it at
 // once.
 func Library(ctx context.Context, cacheDir string) (string, error) {
 	folder, err := filepath.Abs(filepath.Join(cacheDir, "virtualgpu", SourceHash()))
@@ -107,13 +121,28 @@ func findCompiler() ([]string, error) {
 	return command, nil
 }
 
+// compile builds the library from the sources in unpacked, and leaves an object file beside each.
 func compile(ctx context.Context, compiler []string, unpacked, library string) error {
-	arguments := slices.Concat(compiler[1:], []string{"-o", library})
-	for _, name := range sourceFiles("*.c") {
-		arguments = append(arguments, filepath.Base(name))
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	var objects []string
+	for _, name := range sourceFiles(".c") {
+		source := strings.TrimPrefix(name, sourceDir+"/")
+		object := strings.TrimSuffix(source, ".c") + ".o"
+		objects = append(objects, object)
+		group.Go(func() error {
+			return runCompiler(groupCtx, compiler, unpacked, slices.Concat(compileFlags, []string{"-c", "-o", object, source}))
+		})
 	}
-	command := exec.CommandContext(ctx, compiler[0], append(arguments, buildFlags...)...)
-	command.Dir = unpacked
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return runCompiler(ctx, compiler, unpacked, slices.Concat([]string{"-o", library}, objects, linkFlags))
+}
+
+func runCompiler(ctx context.Context, compiler []string, dir string, arguments []string) error {
+	command := exec.CommandContext(ctx, compiler[0], slices.Concat(compiler[1:], arguments)...)
+	command.Dir = dir
 	command.WaitDelay = time.Second // A cancelled compiler's children can hold its output open.
 	output, err := command.CombinedOutput()
 	if err != nil && ctx.Err() == nil {

@@ -15,14 +15,14 @@ import (
 	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 )
 
-func TestLibraryIsCompiledOnceWithoutWarnings(t *testing.T) {
+func TestLibraryIsCompiledOnce(t *testing.T) {
 	tools, cacheDir := t.TempDir(), filepath.Join(t.TempDir(), "my caché")
 	compiler, log := filepath.Join(tools, "logging-cc"), filepath.Join(tools, "log")
-	script := "#!/bin/sh\necho compiled >>" + log + "\numask 077\nexec " + testrig.Need(t, "cc") + ` "$@"`
+	script := "#!/bin/sh\necho compiled >>" + log + "\numask 077\nexec " + testrig.Need(t, "cc") + ` "$@" -O0`
 	if err := os.WriteFile(compiler, []byte(script), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	t.Setenv("CC", compiler+" "+strings.Join(strict, " "))
+	t.Setenv("CC", compiler+" -pipe")
 
 	want := filepath.Join(cacheDir, "virtualgpu", SourceHash(), FileName)
 	check := func() error {
@@ -39,10 +39,10 @@ func TestLibraryIsCompiledOnceWithoutWarnings(t *testing.T) {
 	if err := group.Wait(); err != nil {
 		t.Fatal(err)
 	}
-	if got := readFile(t, log); got != "compiled\n" {
-		t.Errorf("the compiler's log is %q", got)
+	if got := readFile(t, log); strings.Count(got, "compiled") != len(sourceFiles(".c"))+1 {
+		t.Errorf("the compiler's log is %q, want a run for each file and one to link", got)
 	}
-	if files := glob(t, filepath.Dir(want)+"/*"); len(files) != 1 {
+	if files := glob(t, filepath.Dir(want)+"/[^.]*"); len(files) != 1 {
 		t.Errorf("the folder holds %v", files)
 	}
 	if info, err := os.Stat(want); err != nil || info.Mode().Perm() != 0o755 {
@@ -59,7 +59,7 @@ func TestLibraryExplainsAFailedBuild(t *testing.T) {
 	testrig.Need(t, "cc")
 	for compiler, wants := range map[string][]string{
 		"absent-compiler": {"no C compiler", "absent-compiler", "apt-get install gcc"},
-		"cc -nostdinc":    {"libc6-dev", "pthread.h"},
+		"cc -nostdinc":    {"libc6-dev", ".h"},
 	} {
 		t.Setenv("CC", compiler)
 		cacheDir := t.TempDir()

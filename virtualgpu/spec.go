@@ -1,6 +1,6 @@
 // Package virtualgpu provides a GPU made of host memory, on which an unmodified HIP runtime starts, allocates, copies
-// and runs streams. It is a C library that takes the place of ROCr (libhsa-runtime64.so.1); this package names its
-// variants and compiles it.
+// and runs streams. It is a C library that takes the place of the kernel driver, under the release's own ROCr; this
+// package names its variants and compiles it.
 //
 // A process uses it by preloading the file that [Library] returns, with the variables of [Spec.Env] set. The file
 // docs/virtual-gpu.md says what results on it can and cannot show.

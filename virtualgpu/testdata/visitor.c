@@ -1,24 +1,17 @@
 // Preloaded into a program of an old system, because a program built here would itself need a newer glibc.
-#include <gnu/libc-version.h>
-#include <hsa/hsa.h>
-#include <stdio.h>
+#include "driver/helpers.h"
 
-static hsa_status_t keep_last(hsa_agent_t agent, void *last) {
-  *(hsa_agent_t *)last = agent;
-  return HSA_STATUS_SUCCESS;
+#include <gnu/libc-version.h>
+
+void require_equal(int64_t got, int64_t want, const char *what, const char *file, int line) {
+  if (got == want) return;
+  fprintf(stderr, "%s:%d: %s is %ld, want %ld\n", file, line, what, got, want);
+  _exit(1);
 }
 
 __attribute__((constructor)) static void visit(void) {
-  hsa_agent_t gpu;
-  hsa_queue_t *queue;
-  hsa_signal_t done;
-  if (hsa_init() || hsa_iterate_agents(keep_last, &gpu) || hsa_signal_create(1, 0, NULL, &done) ||
-      hsa_queue_create(gpu, 64, HSA_QUEUE_TYPE_MULTI, NULL, NULL, 0, 0, &queue)) {
-    return;
-  }
-  *(hsa_barrier_and_packet_t *)queue->base_address =
-      (hsa_barrier_and_packet_t){.header = HSA_PACKET_TYPE_BARRIER_AND, .completion_signal = done};
-  hsa_signal_store_screlease(queue->doorbell_signal, hsa_queue_add_write_index_screlease(queue, 1));
-  hsa_signal_wait_scacquire(done, HSA_SIGNAL_CONDITION_EQ, 0, UINT64_MAX, HSA_WAIT_STATE_BLOCKED);
-  if (!hsa_queue_destroy(queue)) printf("ran a queue on glibc %s\n", gnu_get_libc_version());
+  char *memory = allocate(PAGE, VRAM | WRITABLE).bytes;
+  memory[0] = 1;
+  copy(memory + 1, memory, 1);
+  if (memory[1] == 1) printf("ran a queue on glibc %s\n", gnu_get_libc_version());
 }

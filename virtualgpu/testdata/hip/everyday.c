@@ -1,6 +1,9 @@
 // What ordinary host-side HIP programs do. None of this should give a note.
 #include "helpers.h"
 
+#include <pthread.h>
+#include <time.h>
+
 SCENARIO(start_up) {
   hipDeviceProp_t properties;
   OK(hipGetDeviceProperties(&properties, 0));
@@ -150,3 +153,24 @@ SCENARIO(exit_with_work_in_flight) {
 }
 
 SCENARIO(reset) { OK(hipDeviceReset()); }
+
+static void *open_gate_later(void *gate) {
+  usleep(400 * 1000);
+  __atomic_store_n((uint64_t *)gate, 1, __ATOMIC_SEQ_CST);
+  return NULL;
+}
+
+// HIP asks ROCr to spin here, which would take as much processor time as the wait lasts.
+SCENARIO(waiting_sleeps) {
+  uint64_t *gate;
+  OK(hipExtMallocWithFlags((void **)&gate, sizeof *gate, hipMallocSignalMemory));
+  *gate = 0;
+  OK(hipStreamWaitValue64(new_stream(), gate, 1, hipStreamWaitValueEq, UINT64_MAX));
+  pthread_t opener;
+  clock_t before = clock();
+  OK(pthread_create(&opener, NULL, open_gate_later, gate));
+  OK(hipDeviceSynchronize());
+  CHECK(clock() - before < CLOCKS_PER_SEC / 20);
+  EQUAL(*gate, 1);
+  OK(pthread_join(opener, NULL));
+}

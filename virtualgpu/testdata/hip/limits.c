@@ -43,6 +43,21 @@ SCENARIO(virtual_memory) {
   puts("mapped");
 }
 
+SCENARIO(map_address_again) {
+  char *start;
+  OK(hipMemAddressReserve((void **)&start, 2 * MIB, 0, NULL, 0));
+  hipMemAllocationProp properties = {.type = hipMemAllocationTypePinned, .location.type = hipMemLocationTypeDevice};
+  hipMemAccessDesc access = {.location = properties.location, .flags = hipMemAccessFlagsProtReadWrite};
+  for (int i = 0; i < 2; i++) {
+    hipMemGenericAllocationHandle_t handle;
+    OK(hipMemCreate(&handle, 2 * MIB, &properties, 0));
+    OK(hipMemMap(start, 2 * MIB, 0, handle, 0));
+    OK(hipMemSetAccess(start, 2 * MIB, &access, 1));
+    OK(hipMemUnmap(start, 2 * MIB));
+    OK(hipMemRelease(handle));
+  }
+}
+
 SCENARIO(register_unmapped) {
   void *gone = mmap(NULL, MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   CHECK(hipHostRegister(gone, MIB, 0) != hipSuccess);
@@ -55,17 +70,6 @@ SCENARIO(copy_to_unmapped) {
   OK(mprotect(host, MIB, PROT_NONE));
   OK(hipMemcpyAsync(host, device, MIB, hipMemcpyDeviceToHost, stream));
   hipStreamSynchronize(stream);
-}
-
-SCENARIO(array) {
-  hipArray_t array;
-  hipChannelFormatDesc format = {.x = 32, .f = hipChannelFormatKindFloat};
-  OK(hipMallocArray(&array, &format, 64, 64, 0));
-}
-
-SCENARIO(interprocess_handle) {
-  hipIpcMemHandle_t handle;
-  hipIpcGetMemHandle(&handle, device_memory(MIB));
 }
 
 // The module's variable works. The launch is not waited for, and must be a skip all the same.
@@ -89,7 +93,6 @@ SCENARIO(own_kernel) {
   hipFunction_t bump;
   OK(hipModuleGetFunction(&bump, module, "bump"));
   OK(hipModuleLaunchKernel(bump, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
-  _exit(0);
 }
 
 SCENARIO(pool_allocation) {

@@ -1,0 +1,36 @@
+// A queue is a ring of packets in memory, which one thread works through in order.
+#pragma once
+
+#include "../core/progress.h"
+#include "kernel.h"
+
+enum queue_kind {
+  QUEUE_AQL,  // kernels and barriers
+  QUEUE_SDMA, // a copy engine
+};
+
+// All addresses are the GPU's.
+struct queue {
+  int gpu;
+  enum queue_kind kind;
+  uint64_t ring, ring_size;
+  uint64_t read_pointer, write_pointer; // These count packets on an AQL queue, and bytes on an SDMA queue.
+  uint64_t save_area;                   // where a GPU would keep its waves while the queue is preempted
+  uint64_t position;                    // the read pointer's value
+  bool stopping;                        // The queue is being destroyed. Read it atomically.
+  struct kernel_cache kernels;
+};
+
+// These are for the queue's own thread.
+
+// QUEUE_AWAIT sleeps until a condition holds. If the queue is destroyed meanwhile, its work is abandoned.
+#define QUEUE_AWAIT(queue, condition)                                                                                  \
+  for (struct pace pace = pace_start(); !(condition);) queue_sleep(queue, &pace)
+void queue_sleep(const struct queue *queue, struct pace *pace);
+
+// queue_delay comes before each copy, fill or kernel. It takes time only under the profile slow.
+void queue_delay(void);
+
+// Each of these runs the next packet, and gives false if there is none.
+bool aql_run_packet(struct queue *queue);
+bool sdma_run_packet(struct queue *queue);
