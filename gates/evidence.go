@@ -11,7 +11,8 @@ import (
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
-// SymbolPrefix starts a name in Question.Cases that asks whether a function is exported.
+// SymbolPrefix starts a name in Question.Cases that asks whether a function is exported, or whether
+// the headers declare an enumerator, a macro, a type or a field such as "hipPointerAttribute_t.type".
 const SymbolPrefix = "symbol:"
 
 // subject is one case or symbol with the evidence about it.
@@ -40,10 +41,10 @@ func weighSubject(m *results.Matrix, name string, q Question) (subject, error) {
 	var all []results.Result
 	if function, isSymbol := strings.CutPrefix(name, SymbolPrefix); isSymbol {
 		var err error
-		if all, err = exports(m, function); err != nil {
+		s.ID, s.symbol = name, true
+		if s.Claim, all, err = lookUp(m, function); err != nil {
 			return s, err
 		}
-		s.Case, s.symbol = results.Case{ID: name, Claim: "The runtime exports " + function}, true
 	} else {
 		var known bool
 		if s.Case, known = m.Case(name); !known {
@@ -101,7 +102,7 @@ func exports(m *results.Matrix, function string) ([]results.Result, error) {
 	case !exported && unread:
 		return nil, fmt.Errorf("the store cannot tell which releases have %q: %s", function, unreadLibrary)
 	case !exported:
-		return nil, fmt.Errorf("no measured release exports %q%s", function, text.Hint(function, inventory))
+		return nil, unknownName(m, function, inventory)
 	}
 	return all, nil
 }

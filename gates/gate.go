@@ -14,7 +14,7 @@ import (
 
 // Question asks where some cases all pass.
 type Question struct {
-	// Cases holds case ids, and functions as "symbol:NAME".
+	// Cases holds case ids, and functions or names in headers as "symbol:NAME".
 	Cases []string
 	// Profiles makes virtual GPUs under a profile count. Set it if they were selected explicitly.
 	Profiles bool

@@ -174,6 +174,8 @@ type Identity struct {
 type Inventory struct {
 	Symbols    []string         `json:"symbols,omitempty"`    // exported hip* functions, sorted
 	Attributes map[string]int64 `json:"attributes,omitempty"` // by hipDeviceAttribute* name
+	// Declared holds the names in the runtime's headers, packed as docs/formats.md says. It is empty if they are not known.
+	Declared string `json:"declared,omitempty"`
 }
 
 // Exports reports whether the runtime offers a function, and whether the inventory can tell. The hiprtc functions

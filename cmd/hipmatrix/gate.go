@@ -23,7 +23,8 @@ func gateCommand() *cobra.Command {
 		Short:   "Print a version condition that is true where the cases pass",
 		Long: `Print a version condition that is true where all the named cases pass, with a
 comment that gives the evidence. A CASE is an id, an area, a glob, or symbol:NAME
-for an exported function.
+for an exported function, or for an enumerator, macro, type or TYPE.FIELD in the
+headers.
 
 The condition's bounds are measured passes. Untested releases between two passes,
 and those newer than a pass with no failure after it, are assumed to pass. If no

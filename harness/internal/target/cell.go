@@ -57,6 +57,7 @@ func (c *Cell) CheckHealth(ctx context.Context) (wire.Attempt, error) {
 	if !c.NeedsROCm() {
 		return health, nil
 	}
+	c.recordDeclared(ctx)
 	return health, c.recordRelease()
 }
 

@@ -4,6 +4,7 @@ package target
 
 import (
 	"context"
+	"sync"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
 	"github.com/hipmatrix/hipmatrix/harness/internal/executor"
@@ -106,4 +107,6 @@ type Rig struct {
 	Exhaust bool
 	// Notify passes a remark on to the user.
 	Notify func(line string)
+
+	declared sync.Map // a *declaredNames for each runtime
 }

@@ -82,6 +82,8 @@ func (c *cell) answer(ctx context.Context, request wire.Request) (reply wire.Rep
 		reply.Built, err = c.build(ctx, *request.Build)
 	case request.Headers:
 		reply.Headers, err = c.headers()
+	case request.Declared:
+		reply.Declared, err = c.declared()
 	default:
 		err = errors.New("an empty request")
 	}

@@ -16,6 +16,8 @@ type Request struct {
 	Build *Build `json:"build,omitempty"`
 	// Headers asks for the runtime's headers, to compile on the host.
 	Headers bool `json:"headers,omitempty"`
+	// Declared asks for the names in those headers.
+	Declared bool `json:"declared,omitempty"`
 }
 
 // Reply answers the request with the same ID. Error is a fault of the rig.
@@ -26,6 +28,8 @@ type Reply struct {
 	Attempt *Attempt          `json:"attempt,omitempty"`
 	Built   *Built            `json:"built,omitempty"`
 	Headers map[string][]byte `json:"headers,omitempty"` // by path below the include folder
+	// Declared is as in results.Inventory, and empty if the runtime comes without headers.
+	Declared string `json:"declared,omitempty"`
 }
 
 // Setup describes a cell, with paths as the supervisor sees them.

@@ -167,6 +167,7 @@ func TestOnlyTheseFieldsStayBehind(t *testing.T) {
 	})
 	want := []string{
 		"Header.Boot", "Cell.Slot", "Cell.Identity.Image",
+		"Cell.Inventory.Declared", // It is sent only if it holds a list of names.
 		// These are sent only if they hold an outcome.
 		"Entry.Finding.Verdict", "Entry.Finding.Attempts.Outcome",
 	}

@@ -106,6 +106,7 @@ func (r *redactor) cell(in results.CellRecord) *results.CellRecord {
 	for _, symbol := range in.Symbols {
 		out.Symbols = append(out.Symbols, r.symbol(symbol))
 	}
+	out.Declared = r.declared(in.Declared)
 	out.Attributes = map[string]int64{}
 	for name, value := range in.Attributes {
 		out.Attributes[r.text(name)] = value
