@@ -14,21 +14,10 @@ import (
 // Summary says in one sentence where the gate is true, or why no version condition is sound and what to do.
 func (g Gate) Summary() string {
 	if g.Sound {
-		var stretches []string
-		for _, in := range g.Intervals {
-			switch {
-			case in.Onward:
-				stretches = append(stretches, "from ROCm "+in.From.ROCm+" on")
-			case in.From.ROCm == in.To.ROCm:
-				stretches = append(stretches, "on ROCm "+in.From.ROCm)
-			default:
-				stretches = append(stretches, "from ROCm "+in.From.ROCm+" to "+in.To.ROCm)
-			}
-		}
 		if g.Provisional {
-			return "Holds " + list(stretches) + " (provisional: needs hardware to confirm)."
+			return "Holds " + g.where() + " (provisional: needs hardware to confirm)."
 		}
-		return "Holds " + list(stretches) + "."
+		return "Holds " + g.where() + "."
 	}
 	remedy := "avoid the behaviour"
 	if g.curable {
@@ -53,6 +42,22 @@ func (g Gate) Summary() string {
 	default:
 		return "No version condition is sound: no release has a current pass of every case, so measure with `" + g.rerun() + "`."
 	}
+}
+
+// where names the stretches of releases on which the gate is true.
+func (g Gate) where() string {
+	var stretches []string
+	for _, in := range g.Intervals {
+		switch {
+		case in.Onward:
+			stretches = append(stretches, "from ROCm "+in.From.ROCm+" on")
+		case in.From.ROCm == in.To.ROCm:
+			stretches = append(stretches, "on ROCm "+in.From.ROCm)
+		default:
+			stretches = append(stretches, "from ROCm "+in.From.ROCm+" to "+in.To.ROCm)
+		}
+	}
+	return list(stretches)
 }
 
 func (e Evidence) unmeasured() bool { return e.Verdict == Unknown && !e.Closed }
@@ -142,12 +147,10 @@ func (g *Gate) offerWorkarounds(m *results.Matrix) {
 	offers, incurable := []string{}, false
 	for _, s := range g.subjects {
 		var cured, uncured, cures []*results.Result
-		around := m.Of(s.Workaround)
 		for _, release := range s.releases() {
 			r := s.rulings[release]
 			for _, failure := range r.failures {
-				i, found := slices.BinarySearchFunc(around, failure.Cell, func(r results.Result, cell results.Cell) int { return r.Cell.Compare(cell) })
-				if found && around[i].Outcome == results.Pass && !around[i].Outdated {
+				if s.curedAt(m, failure) {
 					cured = append(cured, failure)
 				} else {
 					uncured = append(uncured, failure)

@@ -23,6 +23,9 @@ type Question struct {
 	Variant string
 	// Releases, if any, are the X.Y.Z releases on which the gate may open. Failures on others still close it.
 	Releases []string
+
+	// closeMixed keeps a gate sound, and false there, if a release depends on the arch or the driver.
+	closeMixed bool
 }
 
 // Verdict is what the evidence says of one release.
@@ -130,7 +133,7 @@ func Derive(m *results.Matrix, q Question) (Gate, error) {
 	}
 	g.Follows, g.Confounded = follows(g.subjects)
 	g.line = g.plot(m)
-	if intervals := g.line.intervals(exactly); len(intervals) > 0 && len(g.with(Mixed)) == 0 {
+	if intervals := g.line.intervals(exactly); len(intervals) > 0 && (q.closeMixed || len(g.with(Mixed)) == 0) {
 		g.Sound, g.Intervals = true, intervals
 		g.listUntested()
 	}

@@ -19,12 +19,9 @@ func (s subject) standing() []*results.Result {
 // originNotes warns of results whose origin a reader should weigh: one host of several, a wrong clock, or the former
 // virtual GPU.
 func (s subject) originNotes() []string {
-	var notes []string
+	notes := s.disputeNotes()
 	var misdated, former []*results.Result
 	for _, result := range s.standing() {
-		if hosts := result.Disagreement(); hosts != "" {
-			notes = append(notes, fmt.Sprintf("Hosts disagree about %s in %s: %s.", s.ID, result.Cell, hosts))
-		}
 		if result.Misdated {
 			misdated = append(misdated, result)
 		}
@@ -42,6 +39,20 @@ func (s subject) originNotes() []string {
 			s.ID, list(distinct(former, releaseOf))))
 	}
 	return notes
+}
+
+func (s subject) disputeNotes() []string {
+	var notes []string
+	for _, result := range s.standing() {
+		if hosts := result.Disagreement(); hosts != "" {
+			notes = append(notes, fmt.Sprintf("Hosts disagree about %s in %s: %s.", s.ID, result.Cell, hosts))
+		}
+	}
+	return notes
+}
+
+func (s subject) restsOnFormerModel() bool {
+	return slices.ContainsFunc(s.standing(), func(r *results.Result) bool { return r.Model == results.FormerModel })
 }
 
 func releaseOf(r *results.Result) string { return r.ROCm }

@@ -43,6 +43,7 @@ func TestInChromium(t *testing.T) {
 	site := fileURL(writeSite(t, sample()))
 	for name, test := range map[string]func(tab){
 		"filters": testFilters, "details": testDetails, "copy": testCopy, "keyboard": testKeyboard, "other forms": testOtherForms,
+		"features": testFeatures, "upgrade": testUpgrade,
 		"every page": testEveryPage, "no scripts": testWithoutScripts, "served": testServed, "hostile": testHostile, "large": testLarge,
 	} {
 		t.Run(name, func(t *testing.T) { inTab(t, browser, site, test) })
@@ -311,7 +312,7 @@ func testHostile(p tab) {
 			p.await("document.querySelectorAll('.culprit').length", "1")
 			check(name, "main")
 			check(name, ".panel")
-		} else if path.Ext(name) == ".html" && name != "releases/index.html" {
+		} else if path.Ext(name) == ".html" && name != "releases/index.html" && name != "upgrade.html" && !strings.HasPrefix(name, "features/") {
 			p.open(name)
 			check(name, "main")
 		}

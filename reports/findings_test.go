@@ -70,7 +70,7 @@ func TestTheSiteTellsWhatATileCannot(t *testing.T) {
 	for page, phrases := range map[string][]string{
 		"cases/async/malloc.html":      {"hosts disagree: fail on north, pass on south", noQueue, "former virtual GPU", "(KFD): 1.14 on"},
 		"releases/5.2.3.html":          {"It ran on ROCr 5.3.0", noQueue},
-		"releases/6.4.3-to-7.2.4.html": {"1 added"},
+		"releases/6.4.3-to-7.2.4.html": {"hipStreamGetId"},
 		"functions.html":               {"not read"},
 	} {
 		html, err := os.ReadFile(filepath.Join(dir, page))
@@ -78,7 +78,7 @@ func TestTheSiteTellsWhatATileCannot(t *testing.T) {
 			t.Fatal(err)
 		}
 		wantPhrases(t, page, string(html), phrases...)
-		if strings.Contains(string(html), "1 removed") {
+		if strings.Contains(string(html), `id="removed"`) {
 			t.Errorf("%s says that a function of libhiprtc was removed", page)
 		}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -18,10 +19,15 @@ func init() { commands = append(commands, gateCommand) }
 
 func gateCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "gate CASE...",
+		Use:     "gate FUNCTION|FEATURE|CASE...",
 		GroupID: groupRead,
-		Short:   "Print a version condition that is true where the cases pass",
-		Long: `Print a version condition that is true where all the named cases pass, with a
+		Short:   "Say on which releases something works, and print the #if",
+		Long: `For a HIP function or a feature, say where it is usable, with the version
+condition and the caveats. The features are:` + featureList() + `
+
+Without a store, the answer comes from the results that ship with hipmatrix.
+
+For cases, print a condition that is true where all of them pass, with a
 comment that gives the evidence. A CASE is an id, an area, a glob, or symbol:NAME
 for an exported function, or for an enumerator, macro, type or TYPE.FIELD in the
 headers.
@@ -33,39 +39,56 @@ version condition is sound, the comment says why and the exit status is 1.
 --gpu narrows the question, and is what makes a fault profile count. --rocm limits
 where the gate may open; failures on other releases still close it. So do failures
 under a variant, unless --variant none leaves them out.`,
-		Example: `  hipmatrix gate async/zero-size
+		Example: `  hipmatrix gate hipMallocAsync
+  hipmatrix gate virtual-memory --evidence
+  hipmatrix gate async/zero-size
   hipmatrix gate 'async/*' --lang cmake --gpu gfx90a
   hipmatrix gate symbol:hipLaunchHostFunc
   hipmatrix gate --header > hip_gates.h`,
 	}
-	store, selected, format, lang := storeFlag(command), addSelectFlags(command), formatFlag(command), languageFlag(command)
+	source, selected, format, lang := addResultSource(command), addSelectFlags(command), formatFlag(command), languageFlag(command)
 	header := command.Flags().Bool("header", false, "print a C include file with a macro for each case, by default for all")
+	whole := command.Flags().Bool("evidence", false, "for a function or feature, print the whole evidence")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		switch {
 		case *header && (*lang != string(gates.C) || *format != "text"):
 			return errors.New("--header prints C, and takes no other --lang or --format")
 		case !*header && len(args)+len(selected.cases) == 0:
-			return errors.New("name a case, as in `hipmatrix gate async/zero-size`, or use --header for all; `hipmatrix show` lists those with results")
+			return errors.New("name a case, a feature or a function, as in `hipmatrix gate hipMallocAsync`, " +
+				"or use --header for all cases")
 		}
-		m, err := store.Load()
+		asked, err := inquire(source, slices.Concat(args, selected.cases))
 		if err != nil {
 			return err
 		}
-		var question gates.Question
-		if question.Cases, err = gateCases(m.Cases, slices.Concat(args, selected.cases)); err != nil {
+		question := gates.Question{Cases: asked.topic.Core}
+		m, err := selected.focus(asked.matrix, &question)
+		if err != nil {
 			return err
 		}
-		if m, err = selected.focus(m, &question); err != nil {
-			return err
-		}
-		if *header {
-			return writeHeader(command.OutOrStdout(), m, question)
+		out := command.OutOrStdout()
+		switch {
+		case *header && asked.topic.Title != "":
+			return errors.New("--header takes cases; without it, a function or feature gives one macro")
+		case *header:
+			if asked.origin != "" {
+				command.PrintErrln("hipmatrix:", asked.origin)
+			}
+			return writeHeader(out, m, question)
+		case asked.topic.Title != "":
+			answer, err := gates.Ask(m, asked.topic, question)
+			if err != nil {
+				return err
+			}
+			answer.Warnings = append(answer.Warnings, asked.notes()...)
+			return writeAnswer(out, answer, gates.Language(*lang), *format, *whole)
 		}
 		gate, err := gates.Derive(m, question)
 		if err != nil {
 			return err
 		}
-		return writeGate(command.OutOrStdout(), gate, selected, gates.Language(*lang), *format)
+		gate.Notes = append(gate.Notes, asked.notes()...)
+		return writeGate(out, gate, selected, gates.Language(*lang), *format)
 	}
 	return command
 }
@@ -80,10 +103,8 @@ func languageFlag(command *cobra.Command) *string {
 
 // gateCases expands patterns into known cases, all of them if there is none, and passes symbols through.
 func gateCases(known []results.Case, patterns []string) ([]string, error) {
-	var ids, named []string
-	for _, definition := range known {
-		ids = append(ids, definition.ID)
-	}
+	var named []string
+	ids := idsOf(known)
 	for _, pattern := range patterns {
 		if function, isSymbol := strings.CutPrefix(strings.TrimSpace(pattern), gates.SymbolPrefix); isSymbol {
 			named = append(named, gates.SymbolPrefix+strings.TrimSpace(function))
@@ -169,9 +190,34 @@ func writeGate(w io.Writer, gate gates.Gate, selected *selectFlags, lang gates.L
 	} else {
 		_, err = io.WriteString(w, gate.Code(lang))
 	}
+	return cmp.Or(err, statusOf(gate, lang))
+}
+
+// writeAnswer is writeGate for a function or feature.
+func writeAnswer(w io.Writer, answer gates.Answer, lang gates.Language, format string, whole bool) error {
+	code := answer.Code(lang)
+	if whole {
+		code = answer.FullCode(lang)
+	}
+	var err error
+	if format == "json" {
+		err = text.WriteJSON(w, struct {
+			Condition string `json:"condition"`
+			Summary   string `json:"summary"`
+			gates.Answer
+			Code string `json:"code"`
+		}{answer.Condition(lang), answer.Summary(), answer, code})
+	} else {
+		_, err = io.WriteString(w, code)
+	}
+	return cmp.Or(err, statusOf(answer.Gate, lang))
+}
+
+// statusOf returns the error that ends the command if a gate has no condition.
+func statusOf(gate gates.Gate, lang gates.Language) error {
 	switch {
-	case err != nil || condition != "":
-		return err
+	case gate.Condition(lang) != "":
+		return nil
 	case gate.Sound:
 		return exitError{statusFindings, errors.New("the version that " + string(lang) + " sees is too coarse for this gate: use --lang c")}
 	default:

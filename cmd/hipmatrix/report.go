@@ -33,14 +33,14 @@ release that was measured on the selected GPUs.`,
   hipmatrix report --out site --gpu gfx90a --case 'async/*'`,
 		Args: cobra.NoArgs,
 	}
-	store, selected := storeFlag(command), addSelectFlags(command)
+	source, selected := addResultSource(command), addSelectFlags(command)
 	out := command.Flags().String("out", "", "the `DIR` to write the site to")
 	_ = command.MarkFlagDirname("out") // fails only for a flag that does not exist
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if *out == "" {
 			return errors.New("say where the site goes: hipmatrix report --out DIR")
 		}
-		site, err := siteOf(*store, selected)
+		site, err := siteOf(source, selected)
 		if err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ release that was measured on the selected GPUs.`,
 			return err
 		}
 		if len(site.Evidence.Results) == 0 {
-			fmt.Fprintf(command.ErrOrStderr(), "hipmatrix: %s has no results yet, and the site says so\n", store.Dir)
+			fmt.Fprintf(command.ErrOrStderr(), "hipmatrix: %s has no results yet, and the site says so\n", source.store.Dir)
 		}
 		_, err = fmt.Fprintln(command.OutOrStdout(), filepath.Join(*out, "index.html"))
 		return err
@@ -62,11 +62,11 @@ release that was measured on the selected GPUs.`,
 }
 
 // siteOf chooses what a site shows, and what its gates rest on.
-func siteOf(store results.Store, selected *selectFlags) (reports.SiteParams, error) {
-	all, err := store.Load()
+func siteOf(source *resultSource, selected *selectFlags) (reports.SiteParams, error) {
+	all, err := source.load()
 	// An empty folder is a store before its first run. A missing one is more
 	// likely a typing mistake, which must not replace a good site.
-	if _, missing := os.Stat(store.Dir); errors.Is(err, results.ErrNoStore) && missing == nil {
+	if _, missing := os.Stat(source.store.Dir); errors.Is(err, results.ErrNoStore) && missing == nil {
 		all, err = &results.Matrix{}, nil
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/harness"
 	"github.com/hipmatrix/hipmatrix/internal/store/baseline"
+	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/reports"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -17,9 +18,9 @@ func runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "run",
 		GroupID: groupMeasure,
-		Short:   "Run the cases against real HIP runtimes, and print the matrix",
+		Short:   "Run the cases against real HIP runtimes, and sum up what works",
 		Long: `Run the cases against each selected ROCm release, keep the results in the
-store, and print the matrix.
+store, and print a line for each feature. With --case, it prints the matrix.
 
 AMD GPUs found on this machine are used. Without one, virtual GPUs stand in:
 they show what HIP and ROCr decide, and nothing about real drivers or silicon.`,
@@ -43,10 +44,8 @@ they show what HIP and ROCr decide, and nothing about real drivers or silicon.`,
 		if report == nil || command.Context().Err() != nil {
 			return withStatus(err)
 		}
-		if len(report.Matrix.Results) > 0 || *format != string(reports.Text) {
-			if err := reports.Write(command.OutOrStdout(), measuredPart(report.Matrix), reports.Format(*format)); err != nil {
-				return err
-			}
+		if err := writeRun(command, report.Matrix, p, reports.Format(*format)); err != nil {
+			return err
 		}
 		judged := report.Matrix
 		if p.Changed && expected.expected != nil {
@@ -59,6 +58,20 @@ they show what HIP and ROCr decide, and nothing about real drivers or silicon.`,
 		return cmp.Or(withStatus(err), expected.judge(command.ErrOrStderr(), judged, whole))
 	}
 	return command
+}
+
+// writeRun prints what a run measured. As text, a run of all the cases is summed up by feature.
+func writeRun(command *cobra.Command, run *results.Matrix, p harness.Params, format reports.Format) error {
+	run = measuredPart(run)
+	switch {
+	case format == reports.Text && len(run.Results) == 0:
+		return nil
+	case format != reports.Text || len(p.Cases) > 0 || p.Changed:
+		return reports.Write(command.OutOrStdout(), run, format)
+	case command.Flags().Changed("store"):
+		return reports.WriteSummary(command.OutOrStdout(), run, " --store "+text.Word(p.Store.Dir))
+	}
+	return reports.WriteSummary(command.OutOrStdout(), run, "")
 }
 
 // measuredPart leaves out the cells for which --changed found nothing to do.

@@ -28,6 +28,7 @@ has its own line and every reason is given.
 
 --gpu cuda shows the CUDA reference that comes with hipmatrix, and needs no store.`,
 		Example: `  hipmatrix show
+  hipmatrix show --shipped
   hipmatrix show --case async/zero-size
   hipmatrix show --rocm 7.2 --gpu gfx90a --format json`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -37,10 +38,10 @@ has its own line and every reason is given.
 			return nil
 		},
 	}
-	store, selected := storeFlag(command), addSelectFlags(command)
+	source, selected := addResultSource(command), addSelectFlags(command)
 	format := formatFlag(command, string(reports.Markdown), string(reports.CSV), string(reports.JUnit))
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		m, err := store.Load()
+		m, err := source.load()
 		if slices.ContainsFunc(selected.gpus, func(name string) bool { return selection.GPUName(name) == string(results.CUDA) }) {
 			if errors.Is(err, results.ErrNoStore) {
 				m, err = &results.Matrix{}, nil
@@ -48,6 +49,9 @@ has its own line and every reason is given.
 			if err == nil {
 				m, err = withReference(m)
 			}
+		}
+		if errors.Is(err, results.ErrNoStore) {
+			return fmt.Errorf("%w; --shipped shows the results that come with hipmatrix", err)
 		}
 		if err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 type casePage struct {
 	page
 	Case       *entry
+	PartOf     []*feature
 	Grid       []gridLine
 	Stack      []string
 	References []cudaResult
@@ -66,6 +67,15 @@ var languageNames = map[gates.Language]string{
 	gates.C: "C and C++", gates.CRuntime: "C at run time", gates.CMake: "CMake", gates.Julia: "Julia", gates.Python: "Python", gates.Go: "Go",
 }
 
+func snippetsOf(condition, code func(gates.Language) string) []snippet {
+	var snippets []snippet
+	for _, language := range gates.Languages() {
+		name := cmp.Or(languageNames[language], string(language))
+		snippets = append(snippets, snippet{language, name, condition(language), code(language)})
+	}
+	return snippets
+}
+
 func (s *site) writeCases() error {
 	for _, e := range s.cases {
 		if err := cmp.Or(s.render("case.html", s.casePage(e)), s.writeCaseData(e), s.put("badges/"+e.Slug+".svg", badge(e))); err != nil {
@@ -77,7 +87,7 @@ func (s *site) writeCases() error {
 
 func (s *site) casePage(e *entry) casePage {
 	p := casePage{
-		page: s.page(e.Page(), "matrix", e.ID), Case: e,
+		page: s.page(e.Page(), "matrix", e.ID), Case: e, PartOf: s.featuresOf(e),
 		Symptoms: s.symptomsOf(e), Workaround: s.workaroundOf(e), Sources: referencesIn(e.Source),
 	}
 	p.Stack = view.Stack(&results.Matrix{Results: s.hip.Of(e.ID)}, s.places)
@@ -96,10 +106,7 @@ func (s *site) casePage(e *entry) casePage {
 		p.References = append(p.References, cudaResult{&r, cellOf(r.Cell, &r)})
 	}
 	if e.Gate.Sound {
-		for _, language := range gates.Languages() {
-			name := cmp.Or(languageNames[language], string(language))
-			p.Snippets = append(p.Snippets, snippet{language, name, e.Gate.Condition(language), e.Gate.Code(language)})
-		}
+		p.Snippets = snippetsOf(e.Gate.Condition, e.Gate.Code)
 	}
 	for _, other := range s.cases {
 		if other.Workaround == e.ID {

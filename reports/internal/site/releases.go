@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hipmatrix/hipmatrix/gates"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
@@ -126,6 +127,11 @@ type move struct {
 	Note     string // what goes wrong
 }
 
+// Uses lists the functions whose callers the move concerns: the case's own, and those of a feature that it decides.
+func (m move) Uses() string {
+	return strings.Join(slices.Concat(m.Case.Functions, m.Case.decides), " ")
+}
+
 type attributeChange struct {
 	Name, From, To string
 	Rows           []view.Row
@@ -140,6 +146,9 @@ func (s *site) writeReleases() error {
 		index.All = append(index.All, s.releaseOf(version.ROCm))
 	}
 	if err := s.render("releases.html", index); err != nil {
+		return err
+	}
+	if err := s.render("upgrade.html", s.page("upgrade.html", "upgrade", "Upgrade")); err != nil {
 		return err
 	}
 	for i, to := range s.releases {

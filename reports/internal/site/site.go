@@ -37,6 +37,8 @@ type site struct {
 	releases  []*release // in the order of Releases
 	Rows      []row
 	Newest    time.Time
+	Features  []*feature
+	Series    []series // the columns of their bands
 	cases     []*entry
 	byID      map[string]*entry
 	rowOf     map[results.Cell]row
@@ -56,6 +58,8 @@ type entry struct {
 	Gate   gates.Gate
 	Spread view.Spread
 	cells  map[results.Cell]*results.Result
+	// decides holds the functions of the features of which this is a core case.
+	decides []string
 }
 
 // Page returns the path of the case's page.
@@ -77,7 +81,8 @@ func Generate(m, evidence *results.Matrix, put outdir.Put) error {
 	}
 	s.put = put
 	for _, write := range []func() error{
-		s.writeAssets, s.writeOverview, s.writeCases, s.writeReleases, s.writeFunctions, s.writeChanges, s.writeFeed, s.writeData,
+		s.writeAssets, s.writeOverview, s.writeFeatures, s.writeCases,
+		s.writeReleases, s.writeFunctions, s.writeChanges, s.writeFeed, s.writeData,
 	} {
 		if err := write(); err != nil {
 			return err
@@ -109,12 +114,13 @@ func newSite(m, evidence *results.Matrix) (*site, error) {
 			gate = gates.Gate{Follows: []string{}}
 		}
 		of := s.hip.Of(definition.ID)
-		e := &entry{definition, slugOf(definition.ID), gate, view.SpreadOf(of), view.ByCell(of)}
+		e := &entry{Case: definition, Slug: slugOf(definition.ID), Gate: gate, Spread: view.SpreadOf(of), cells: view.ByCell(of)}
 		s.cases, s.byID[e.ID] = append(s.cases, e), e
 	}
 	for _, name := range s.Releases {
 		s.releases = append(s.releases, s.releaseOf(name))
 	}
+	s.gatherFeatures(gates.Question{Profiles: onlyProfiles})
 	s.places = view.PlacesOf(s.hip)
 	s.changes = s.groupChanges(s.hip.Changes)
 

@@ -6,6 +6,8 @@
   if (!form) return;
   const data = hipmatrix.overview;
   const table = document.getElementById("matrix");
+  const search = form.elements.q; // It stands above the features if there are any, outside the form.
+  const features = [...document.querySelectorAll(".feature")];
   const areaRow = table.querySelector(".area");
   const rowOf = new Map([...table.querySelectorAll("[data-case]")].map(row => [row.dataset.case, row]));
   const [differs, holdsNowhere, holdsEverywhere, noEvidence] = table.tBodies;
@@ -37,6 +39,7 @@
     const fields = new FormData(form);
     const chosen = Object.fromEntries(["rocm", "arch", "driver", "evidence", "outcome"].map(name => [name, fields.getAll(name)]));
     const words = fields.get("q").toLowerCase().split(/[\s(),]+/);
+    drawFeatures(words);
     // A cell must then open on a GPU that was chosen.
     const someGPUs = chosen.arch.length + chosen.driver.length + chosen.evidence.length > 0;
     const lists = new Map([...table.tBodies].map(section => [section, []]));
@@ -58,6 +61,20 @@
       menu.querySelector("summary span").textContent = values.length > 1 ? values.length : printable(values[0] ?? "");
     }
     form.querySelector("[type=reset]").hidden = !query().size;
+  }
+
+  function drawFeatures(words) {
+    for (const feature of features) feature.hidden = !words.every(word => feature.dataset.terms.includes(word));
+    document.querySelector("#features .empty")?.toggleAttribute("hidden", features.some(feature => !feature.hidden));
+  }
+
+  // openFeature goes to the feature that has the function in the search box, or that is the only match.
+  function openFeature() {
+    const wanted = search.value.toLowerCase().replace(/[\s()]/g, "");
+    const shown = features.filter(feature => !feature.hidden);
+    const named = shown.filter(feature => feature.dataset.terms.split(" ").includes(wanted));
+    const found = [named, shown].find(some => some.length === 1);
+    if (wanted && found) location.href = found[0].href;
   }
 
   function drawSection(section, lines) {
@@ -124,6 +141,8 @@
   }
 
   form.addEventListener("input", update);
+  if (!form.contains(search)) search.addEventListener("input", update);
+  search.addEventListener("keydown", event => event.key === "Enter" && openFeature());
   form.addEventListener("submit", event => event.preventDefault());
   form.addEventListener("reset", event => {
     event.preventDefault();
@@ -141,4 +160,6 @@
 
   readAddress();
   if (query().size) apply();
+  // An address with a filter of the grid is about the grid.
+  if (features.length && [...query().keys()].some(name => name !== "q")) document.getElementById("cases").scrollIntoView();
 })();

@@ -115,7 +115,39 @@ function setUpCompare(form) {
   form.addEventListener("submit", event => {
     event.preventDefault();
     const [older, newer] = from.selectedIndex < to.selectedIndex ? [from, to] : [to, from];
-    location.href = older.value === newer.value ? `${newer.value}.html` : `${older.value}-to-${newer.value}.html`;
+    const page = older.value === newer.value ? `${newer.value}.html` : `${older.value}-to-${newer.value}.html`;
+    location.href = `${hipmatrix.root}releases/${page}${usesQuery(form.elements.uses?.value ?? "")}`;
+  });
+}
+
+// functionsIn picks the names of HIP functions out of any text, such as a list or a piece of source code.
+const functionsIn = text => [...new Set(text.match(/\bhip\w+/gi) ?? [])];
+
+// The list follows the "#", so that it is never sent to a server.
+const usesQuery = text => (functionsIn(text).length ? `#uses=${functionsIn(text).join(",")}` : "");
+
+// setUpUses narrows a release's page to what concerns the functions that a project calls.
+function setUpUses(form) {
+  const box = form.elements.uses;
+  const apply = () => {
+    const uses = new Set(functionsIn(box.value).map(name => name.toLowerCase()));
+    const concerns = item => item.dataset.uses.toLowerCase().split(" ").some(name => uses.has(name));
+    for (const item of document.querySelectorAll("[data-uses]")) item.hidden = uses.size > 0 && !concerns(item);
+    for (const part of document.querySelectorAll("[data-narrowed]")) {
+      const count = part.querySelectorAll("[data-uses]:not([hidden])").length;
+      part.hidden = count === 0;
+      for (const figure of document.querySelectorAll(`[data-counts="${part.id}"]`)) figure.textContent = count;
+    }
+    for (const part of document.querySelectorAll("[data-whole]")) part.hidden = uses.size > 0;
+    form.querySelector("[role=status]").textContent = uses.size
+      ? "Only cases about these functions are shown. A function that no case is about may still have changed."
+      : "";
+  };
+  box.value = functionsIn(location.hash.startsWith("#uses=") ? location.hash : "").join(" ");
+  apply();
+  form.addEventListener("input", () => {
+    apply();
+    replaceAddress({ hash: usesQuery(box.value) });
   });
 }
 
@@ -157,7 +189,7 @@ document.addEventListener("keydown", event => {
 });
 
 document.addEventListener("DOMContentLoaded", () => {
-  const parts = { ".grid": limitTabStops, "#compare": setUpCompare, "#find": setUpFind, ".tabs": setUpLanguages };
+  const parts = { ".grid": limitTabStops, "#compare": setUpCompare, "#uses": setUpUses, "#find": setUpFind, ".tabs": setUpLanguages };
   for (const [selector, setUp] of Object.entries(parts)) document.querySelectorAll(selector).forEach(part => setUp(part));
   // Where a grid is wider than the screen, start at the newest release.
   for (const grid of document.querySelectorAll(".dense .scroll > .grid")) grid.parentNode.scrollLeft = grid.scrollWidth;

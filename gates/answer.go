@@ -1,0 +1,172 @@
+package gates
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// Topic is something that a program may want to use, such as a feature or a function.
+type Topic struct {
+	// Name names the generated macro, and Title opens the answer.
+	Name, Title string
+	// Core holds the cases, and functions as "symbol:NAME", that decide whether it is usable.
+	Core []string
+	// Corners holds the cases whose failures are only caveats.
+	Corners []string
+}
+
+// Caveat is a corner case that fails on releases where its topic is usable.
+type Caveat struct {
+	Case     string   `json:"case"`
+	Releases []string `json:"releases"`
+	// Workaround is the id of a case that was seen to pass where this one fails, or empty.
+	Workaround string `json:"workaround"`
+	// Claim is what does not hold, and Instead the workaround's claim.
+	Claim   string `json:"claim"`
+	Instead string `json:"instead,omitempty"`
+	// Outcome is the gravest that was seen, and Failure says it in a few words.
+	Outcome results.Outcome `json:"outcome"`
+	Failure string          `json:"failure"`
+	// Partly says that other GPUs or drivers pass on some of the releases.
+	Partly      bool `json:"partly"`
+	Provisional bool `json:"provisional"`
+}
+
+// Answer says where a topic is usable, and what to beware of there.
+type Answer struct {
+	// Gate is that of the core cases. Unlike the gate of [Derive], it stays sound if a release depends on the arch or
+	// the driver, and is false on that release.
+	Gate
+	// Caveats fail inside the gate, the worst first.
+	Caveats []Caveat `json:"caveats"`
+	// FurtherCaveats fail on the releases that the gate leaves out because only some archs or drivers pass.
+	FurtherCaveats []Caveat `json:"further_caveats"`
+	// Obstacles are the core cases that fail, and so close the gate.
+	Obstacles []Caveat `json:"obstacles"`
+	// Warnings are the sentences that even a short answer must not leave out. A caller may add its own.
+	Warnings []string `json:"warnings"`
+
+	topic   Topic
+	corners []subject
+}
+
+// Ask answers whether a topic is usable. It ignores q.Cases. It fails if the matrix does not know one of the cases.
+func Ask(m *results.Matrix, topic Topic, q Question) (Answer, error) {
+	q.Cases, q.closeMixed = topic.Core, true
+	gate, err := Derive(m, q)
+	if err != nil {
+		return Answer{}, err
+	}
+	a := Answer{Gate: gate, Warnings: append([]string{}, gate.refusalNotes()...), topic: topic}
+	for _, s := range gate.subjects {
+		a.Warnings = append(a.Warnings, s.disputeNotes()...)
+	}
+	if slices.ContainsFunc(gate.subjects, subject.restsOnFormerModel) {
+		a.Warnings = append(a.Warnings, "Some results come from the former virtual GPU, which replaced ROCr. Run again.")
+	}
+	for _, id := range topic.Corners {
+		corner, err := weighSubject(m, id, q)
+		if err != nil {
+			return Answer{}, err
+		}
+		a.corners = append(a.corners, corner)
+	}
+	a.Caveats = caveatsOf(m, a.corners, a.with(Holds))
+	a.FurtherCaveats = caveatsOf(m, a.corners, a.with(Mixed))
+	a.Obstacles = caveatsOf(m, a.subjects, a.with(Broken, Mixed))
+	return a, nil
+}
+
+// gravity orders outcomes, the worst first.
+func gravity(outcome results.Outcome) int {
+	return slices.Index([]results.Outcome{results.Hang, results.Crash, results.Flaky, results.Fail, results.Missing}, outcome)
+}
+
+func gravest(failures []*results.Result) *results.Result {
+	return slices.MinFunc(failures, func(a, b *results.Result) int { return cmp.Compare(gravity(a.Outcome), gravity(b.Outcome)) })
+}
+
+// caveatsOf returns the subjects that fail on some of the releases.
+func caveatsOf(m *results.Matrix, subjects []subject, releases []string) []Caveat {
+	caveats := []Caveat{}
+	for _, s := range subjects {
+		caveat := Caveat{Case: s.ID, Claim: s.Claim}
+		var failures []*results.Result
+		for _, release := range releases {
+			if r := s.rulings[release]; r != nil && len(r.failures) > 0 {
+				caveat.Releases = append(caveat.Releases, release)
+				caveat.Partly = caveat.Partly || r.verdict() == Mixed
+				failures = append(failures, r.failures...)
+			}
+		}
+		if len(failures) == 0 {
+			continue
+		}
+		worst := gravest(failures)
+		caveat.Outcome, caveat.Failure = worst.Outcome, worst.Summary()
+		_, caveat.Provisional = basisOf(failures)
+		if slices.ContainsFunc(failures, func(failure *results.Result) bool { return s.curedAt(m, failure) }) {
+			definition, _ := m.Case(s.Workaround)
+			caveat.Workaround, caveat.Instead = definition.ID, definition.Claim
+		}
+		caveats = append(caveats, caveat)
+	}
+	sortCaveats(caveats)
+	return caveats
+}
+
+// sortCaveats puts the gravest first, and among equals those that newer releases, and more of them, still have.
+func sortCaveats(caveats []Caveat) {
+	slices.SortStableFunc(caveats, func(a, b Caveat) int {
+		return cmp.Or(
+			cmp.Compare(gravity(a.Outcome), gravity(b.Outcome)),
+			results.CompareReleases(b.Releases[len(b.Releases)-1], a.Releases[len(a.Releases)-1]),
+			cmp.Compare(len(b.Releases), len(a.Releases)))
+	})
+}
+
+// curedAt reports whether the subject's workaround has a current pass in the very cell of a failure.
+func (s subject) curedAt(m *results.Matrix, failure *results.Result) bool {
+	around := m.Of(s.Workaround)
+	i, found := slices.BinarySearchFunc(around, failure.Cell, func(r results.Result, cell results.Cell) int {
+		return r.Cell.Compare(cell)
+	})
+	return found && around[i].Outcome == results.Pass && !around[i].Outdated
+}
+
+// AllCaveats joins Caveats and FurtherCaveats into one entry for each case, the worst first.
+func (a Answer) AllCaveats() []Caveat {
+	all := slices.Clone(a.Caveats)
+	for _, further := range a.FurtherCaveats {
+		i := slices.IndexFunc(all, func(c Caveat) bool { return c.Case == further.Case })
+		if i < 0 {
+			all = append(all, further)
+			continue
+		}
+		joined := &all[i]
+		joined.Releases = slices.SortedFunc(slices.Values(slices.Concat(joined.Releases, further.Releases)), results.CompareReleases)
+		joined.Partly = joined.Partly || further.Partly
+		joined.Provisional = joined.Provisional || further.Provisional
+		if joined.Workaround == "" {
+			joined.Workaround, joined.Instead = further.Workaround, further.Instead
+		}
+		if gravity(further.Outcome) < gravity(joined.Outcome) {
+			joined.Outcome, joined.Failure = further.Outcome, further.Failure
+		}
+	}
+	sortCaveats(all)
+	return all
+}
+
+// CaveatsOn counts the caveats of one release.
+func (a Answer) CaveatsOn(release string) int {
+	count := 0
+	for _, caveat := range slices.Concat(a.Caveats, a.FurtherCaveats) {
+		if slices.Contains(caveat.Releases, release) {
+			count++
+		}
+	}
+	return count
+}
