@@ -1,7 +1,11 @@
-// The runtimes' own kernels for copies, fills and stream operations, run as native code.
+// The runtimes' own kernels for copies, fills and stream operations, run as native code. This is a shortcut for large
+// ones, and the only way on an arch that the interpreter does not know.
 #pragma once
 
 #include "queue.h"
+
+// The names of HIP's kernels start with this.
+#define HIP_BUILTIN_PREFIX "__amd_rocclr_"
 
 // A grid is counted in work-items, and is 1 in a dimension that is not used.
 struct grid {

@@ -5,6 +5,7 @@
 
 #include "../core/access.h"
 #include "../core/notes.h"
+#include "../isa/isa.h"
 
 enum { LARGEST_PATTERN = 128, WORD = 4, VECTOR = 16 };
 
@@ -239,7 +240,7 @@ static void stream_batch(const struct call *call) {
   }
 }
 
-// These prepare state that only the program's own kernels read, and those never run.
+// These prepare state that only the program's own kernels read, so they can be left out where those cannot run.
 static void prepare_for_program_kernels(const struct call *call) { (void)call; }
 
 static const struct builtin builtins[] = {
@@ -264,7 +265,7 @@ static const struct builtin builtins[] = {
 };
 
 static const struct builtin *find_builtin(const struct kernel *kernel) {
-  static const char prefix[] = "__amd_rocclr_";
+  static const char prefix[] = HIP_BUILTIN_PREFIX;
   if (!has_prefix(kernel->name, prefix)) return NULL;
   for (const struct builtin *each = builtins; each < builtins + LENGTH(builtins); each++) {
     bool same_name = strcmp(each->name, kernel->name + strlen(prefix)) == 0;
@@ -275,7 +276,7 @@ static const struct builtin *find_builtin(const struct kernel *kernel) {
 
 bool hip_builtin_run(const struct launch *launch) {
   const struct builtin *builtin = find_builtin(launch->kernel);
-  if (!builtin) return false;
+  if (!builtin || (builtin->run == prepare_for_program_kernels && isa_knows_arch())) return false;
   struct call call = {.gpu = launch->queue->gpu,
                       .name = builtin->name,
                       .grid = launch->grid,
