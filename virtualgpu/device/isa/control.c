@@ -75,7 +75,10 @@ static void run_sleep(struct wave *wave, struct instruction *instruction) {
 
 // Before gfx11, each GPU has a barrier in hardware for cooperative launches. The lock guards them all.
 static pthread_mutex_t grid_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct grid_barrier { u64 arrivals, round; } grid_barriers[MAX_GPUS];
+static struct grid_barrier {
+  u64 arrivals; // in this round
+  u64 round;
+} grid_barriers[MAX_GPUS];
 
 AFTER_FORK { grid_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }
 

@@ -2,8 +2,7 @@
 // everything but a fused multiply-add, which has an operation of its own.
 #include "vector.h"
 
-// fused_half rounds the sum to an odd f32 if it is not exact, so that the rounding to a half is the only one that
-// shows.
+// fused_half rounds the sum to an odd f32 if it is not exact, so that only the rounding to a half shows.
 static f32 fused_half(f32 a, f32 b, f32 c) {
   f64 sum = (f64)a * b + c;
   f32 rounded = (f32)sum;
@@ -72,7 +71,7 @@ OPERATION(multiply_zero_wins, f32, a == 0 || b == 0 ? 0 : a * b)
 OPERATION(fused_16, f32, fused_half(a, b, c))
 HOT_WITH("fma") OPERATION(fused_32, f32, fmaf(a, b, c))
 HOT_WITH("fma") OPERATION(fused_64, f64, fma(a, b, c))
-OPERATION(unfused_32, f32, flushed(a *b) + c)
+OPERATION(unfused_32, f32, flushed(a * b) + c)
 
 OPERATION(min_32, f32, lesser(a, b))
 OPERATION(min_64, f64, lesser(a, b))

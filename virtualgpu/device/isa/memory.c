@@ -26,8 +26,9 @@ INLINE bool holds(const struct window *window, u64 address, u64 size) {
 static struct window window_at(struct wave *wave, const struct memory_instruction *memory, u64 address) {
   const struct dispatch *dispatch = wave->worker->dispatch;
   if (memory->space != GLOBAL) {
-    if (address >> 32 == ISA_SHARED_APERTURE)
+    if (address >> 32 == ISA_SHARED_APERTURE) {
       return (struct window){SHARED_START, dispatch->shared_size, wave->shared, 0};
+    }
     if (address >> 32 == ISA_PRIVATE_APERTURE) {
       return (struct window){PRIVATE_START, dispatch->private_size, wave->private, dispatch->private_size};
     }
@@ -59,8 +60,9 @@ static struct addressing buffer_addressing(struct wave *wave, struct instruction
   u64 base = scalar_pair(wave, memory->base.index) & low_bits(48);
   u32 scalar_offset = uniform_value(wave, &memory->scalar_offset);
   // In scratch, the scalar parts of an address count the bytes of a whole wave.
-  if (descriptor[1] & SWIZZLED)
+  if (descriptor[1] & SWIZZLED) {
     return (struct addressing){PRIVATE_START, (u32)(base + scalar_offset) / wave->lanes, UINT32_MAX};
+  }
 
   // Other buffers run only as plain ranges of bytes, because the archs differ in what lies outside one.
   bool has_stride = descriptor[1] >> 16;
@@ -172,8 +174,7 @@ KERNEL_ACCESS static void access_scattered(struct wave *wave, const struct memor
   }
 }
 
-// access_consecutive serves the commonest case, in which all lanes move neighbouring words. It gives false for any
-// other.
+// access_consecutive serves the common case in which all lanes move neighbouring words, or else gives false.
 KERNEL_ACCESS HOT static bool access_consecutive(struct wave *wave, const struct memory_instruction *memory, u64 base) {
   const struct operand *operand = &memory->lane_address;
   const u32 *low = wave->vector[operand->index];
@@ -182,8 +183,9 @@ KERNEL_ACCESS HOT static bool access_consecutive(struct wave *wave, const struct
   for (unsigned first = 0; first < wave->lanes; first += BLOCK) {
     u32 expected = low[0] + 4 * first;
     EACH_OF_BLOCK(lane) differences |= (low + first)[lane] ^ (expected + 4 * lane);
-    if (operand->type == U64)
+    if (operand->type == U64) {
       EACH_OF_BLOCK(lane) differences |= (high + first)[lane] ^ high[0];
+    }
   }
   if (differences) return false;
 
@@ -226,8 +228,9 @@ void isa_run_access(struct wave *wave, struct instruction *instruction) {
   // All addresses are found first, because a load may overwrite the registers that they come from.
   int count = access->flags & TWICE ? 2 : 1;
   u64 addresses[2][MOST_LANES];
-  for (int i = 0; i < count; i++)
+  for (int i = 0; i < count; i++) {
     find_addresses(wave, &memory->lane_address, addressing, memory->offsets[i], addresses[i]);
+  }
   for (int i = 0; i < count; i++) {
     unsigned index = access->action == LOAD ? memory->to.index + i * access->size / 4 : memory->data[i].index;
     access_scattered(wave, memory, addresses[i], wave->vector[index]);

@@ -103,8 +103,9 @@ static void decode_shared(struct statement *statement, struct memory_instruction
   if (access->action != LOAD) {
     bool swapped = access->flags & COMPARES_FIRST;
     memory->data[swapped] = isa_take_registers(statement, VECTOR, registers);
-    if (access->flags & (TWICE | CONDITIONAL))
+    if (access->flags & (TWICE | CONDITIONAL)) {
       memory->data[!swapped] = isa_take_registers(statement, VECTOR, registers);
+    }
   }
   if (twice) {
     i64 unit = access->flags & FAR_APART ? 64 * access->size : access->size;

@@ -218,8 +218,9 @@ static void *help(void *team) {
 
 struct isa_result isa_run(const struct isa_launch *launch) {
   const struct arch *arch = isa_arch();
-  if (!arch)
+  if (!arch) {
     note_skip("does not know the instructions of %s, so it does not run the kernel %s", config.arch, launch->name);
+  }
   struct team team = {
       .dispatch = {.arch = arch,
                    .launch = launch,

@@ -72,8 +72,9 @@ void isa_prepare(struct worker *worker) {
   isa_read(worker, &dispatch->descriptor, launch->descriptor, sizeof dispatch->descriptor);
   dispatch->lanes = lanes_for(dispatch->descriptor.properties);
   if (dispatch->lanes == 32 && dispatch->arch->generation < 10) note_skip("has no waves of 32 on this arch");
-  if (launch->shared_size > MOST_SHARED)
+  if (launch->shared_size > MOST_SHARED) {
     note_skip("does not run a group with %u bytes of shared memory", launch->shared_size);
+  }
   if (launch->private_size > MOST_PRIVATE) note_skip("does not run a stack of %u bytes", launch->private_size);
   dispatch->shared_size = round_up(launch->shared_size, SHARED_GRANULE);
   dispatch->private_size = round_up(launch->private_size, 16);

@@ -17,8 +17,9 @@ INLINE const u32 *fetch(const struct wave *wave, const struct operand *source, u
     return room->words;
   }
   EACH_OF_BLOCK(lane) room->words[lane] = (u32)value;
-  if (source->type >= U64)
+  if (source->type >= U64) {
     EACH_OF_BLOCK(lane) room->words[MOST_LANES + lane] = value >> 32;
+  }
   return room->words;
 }
 
@@ -126,10 +127,12 @@ INLINE const u32 *modify(struct pass *pass, const struct operand *source, const 
     EACH_OF_BLOCK(lane) words[lane] = ((i32)(bits[lane] << left) >> right & kept) ^ flipped;
   }
   if (flushes) pass->flushed |= flush(words, source->type);
-  if (source->type == I16)
+  if (source->type == I16) {
     EACH_OF_BLOCK(lane) words[lane] = (i16)words[lane];
-  if (source->type == F16)
+  }
+  if (source->type == F16) {
     EACH_OF_BLOCK(lane) put_f32(words + lane, from_half(words[lane]));
+  }
   return words;
 }
 
@@ -151,8 +154,9 @@ static void scale_and_clamp(const struct arithmetic *part, u32 *words) {
 INLINE void finish(struct pass *pass, const struct arithmetic *part, u32 *words) {
   const struct operand *to = &part->to;
   if (part->scale || part->clamps) scale_and_clamp(part, words);
-  if (to->type == F16)
+  if (to->type == F16) {
     EACH_OF_BLOCK(lane) words[lane] = to_half(get_f32(words + lane));
+  }
   if (pass->flushes & flush_bit(to->type, true)) pass->flushed |= flush(words, to->type);
   if (to->width) {
     u32 kept = low_bits(smaller(to->width, bits_in(to->type)));
@@ -161,8 +165,7 @@ INLINE void finish(struct pass *pass, const struct arithmetic *part, u32 *words)
   }
 }
 
-// evaluate computes one part of an instruction, and gives its test's bits. If permuted is there, it is the first
-// source.
+// evaluate computes one part of an instruction, and gives its test's bits. permuted replaces the first source.
 HOT static u32 evaluate(struct pass *pass, const struct arithmetic *part, const u32 *permuted, struct block *result) {
   struct block rooms[3];
   const u32 *sources[3] = {rooms[0].words};
