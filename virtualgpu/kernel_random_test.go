@@ -34,7 +34,7 @@ var (
 		"F(copysign)($T, $i32)", "$test ? $T : $T", "(W)$i32", "(W)$u32", "(W)$i64", "(W)$u64", "(W)$u8", "(W)$i16",
 		"(W)$f16", "(W)$f32", "(W)$f64",
 	}
-	wideFloatForms = []string{"F(fma)($T, $T, $T)", "F(fma)(-$T, $T, 2)", "F(ldexp)($T, $i8)"}
+	wideFloatForms = []string{"F(fma)($T, $T, $T)", "F(fma)(-$T, $T, 2)", "LDEXP((W)$T, $i8)"}
 	floatTests     = []string{"$T < $T", "$T >= $T", "!($T > $T)", "$T != $T", "$T == $T", "__builtin_isinf((W)$T) != 0"}
 	integerTests   = []string{"$T < $T", "$T >= $T", "$T > 40", "$T == $T", "($T & 4) != 0"}
 
@@ -44,6 +44,11 @@ var (
 )
 
 const generatedPrelude = `#include "common.h"
+#ifdef __cplusplus
+#define LDEXP ldexp // clang 15 has no builtin for it.
+#else
+#define LDEXP __builtin_ldexp
+#endif
 #define LEAST(a, b) ((a) < (b) ? (a) : (b))
 #define MOST(a, b) ((a) > (b) ? (a) : (b))
 #define ROTATE(a, count, bits) ((u64)(a) << (count) | (a) >> (bits - (count)) % bits)
@@ -106,7 +111,12 @@ func (g *generator) expression(kind string) string {
 			forms = wideFloatForms
 		}
 	}
-	return fmt.Sprintf("(%s)(%s)", kind, g.fill(g.pick(forms), kind))
+	value := fmt.Sprintf("(%s)(%s)", kind, g.fill(g.pick(forms), kind))
+	if kind == "f16" {
+		// LLVM compiles a product that is rounded to a half as a*b+0, which loses the sign of a zero.
+		return "(f16)(" + value + " + (f16)0)"
+	}
+	return value
 }
 
 // define makes a variable. One in four is then changed in a branch or a loop, so that lanes go different ways.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -76,7 +77,7 @@ func (p kernelPrograms) compile(t *testing.T, build kernelBuild) codeObject {
 	}
 	generation := build.arch[len("gfx") : len(build.arch)-2]
 	options := slices.Concat(
-		[]string{"-I" + folder, "-I" + dir, "-DGENERATION=" + generation, "-ffp-contract=off", "-O3"},
+		[]string{"-I" + folder, "-I" + dir, "-DGENERATION=" + generation, "-ffp-contract=off", "-O3", "-w"},
 		strings.Fields(build.options))
 	got, stderr := code.run(t, "compile", nil, "KERNELS_SOURCE="+source.String(),
 		"KERNELS_OPTIONS="+strings.Join(options, "\n"))
@@ -93,6 +94,7 @@ func generateFunction(t *testing.T, dir, includes string, seed uint64) string {
 	for name, text := range map[string]string{
 		"generated.h": randomFunction(seed, statements),
 		"host.c": `#include "generated.h"
+			const char source[] = ` + strconv.Quote(filepath.Join(dir, "generated.h")) + `;
 			const int sizes[] = {INPUTS, OUTPUTS};
 			void on_host(const u64 *in, u64 *out) { generated(in, out); }`,
 	} {
@@ -122,6 +124,9 @@ func (c codeObject) outcome(t *testing.T, test kernelTest) (ending, string) {
 	t.Helper()
 	got, stderr := c.run(t, test.scenarios, test.profiles)
 	got = got.without(refusedDebugger) // Some releases try to dump the GPU's core.
+	if faulted := provisional(raisedFault); slices.Contains(got.Notes, faulted[0]) {
+		got.Notes = faulted // ROCr goes on to ask the driver about the address.
+	}
 	if test.mayRemark {
 		got.Notes = slices.DeleteFunc(got.Notes, func(note string) bool { return strings.HasPrefix(note, "inexact: ") })
 	}
@@ -132,7 +137,7 @@ func (c codeObject) outcome(t *testing.T, test kernelTest) (ending, string) {
 	if test.want.Status == aborted {
 		got.Output = ""
 	} else if strings.HasPrefix(test.want.Output, "hipError") {
-		got.Output = got.Output[strings.LastIndex(got.Output, "\n")+1:]
+		got.Output = got.Output[strings.LastIndexAny(got.Output, " \n")+1:]
 	}
 	return got, stderr
 }

@@ -15,9 +15,15 @@ const programScenarios = "coordinates saxpy shared_memory small_values atomics s
 
 // everyFeature compiles all the kernels that should simply work.
 func everyFeature(release, arch string, seed uint64) kernelSuite {
-	scenarios := "instructions random mathematics " + programScenarios + " malloc printf"
+	scenarios := "instructions random mathematics " + programScenarios + " printf"
 	if release >= "5.7" {
-		scenarios += " graph cooperative"
+		scenarios += " graph"
+	}
+	if release >= "6.4" { // Before that, hiprtc compiles malloc into a trap.
+		scenarios += " malloc"
+	}
+	if release >= "5.7" && !strings.HasPrefix(arch, "gfx12") { // The modelled driver offers none on gfx12.
+		scenarios += " cooperative"
 	}
 	return kernelSuite{
 		kernelBuild{release: release, arch: arch, files: "programs library instructions random", seed: seed},
@@ -65,9 +71,9 @@ func optionSuites() []kernelSuite {
 		{
 			kernelBuild{release: "6.4.3", arch: "gfx1030", files: "endings", options: "-fgpu-flush-denormals-to-zero"},
 			[]kernelTest{
-				{scenarios: "make_denormal", want: ending{Output: "-0x0p+0", Notes: flushed}},
-				{scenarios: "use_denormal", want: ending{Output: "0x0p+0", Notes: flushed}},
-				{scenarios: "divide", want: ending{Output: "0x1.8p+0"}},
+				{scenarios: "make_denormal", want: ending{Output: "80000000", Notes: flushed}},
+				{scenarios: "use_denormal", want: ending{Output: "00000000", Notes: flushed}},
+				{scenarios: "divide", want: ending{Output: "3fc00000"}},
 			},
 		},
 	}
@@ -106,8 +112,8 @@ func endingSuites() []kernelSuite {
 			{scenarios: "unlisted_modifier", want: refusal("v_mad_u32_u24 v0, v0, v0, v0 clamp", "unlisted_modifier")},
 			{scenarios: "unlisted_mode", want: skip("does not model rounding other than to the nearest")},
 
-			{scenarios: "approximate", want: ending{Output: "0x1p+0", Notes: inexact("used the approximate instruction v_sin_f32")}},
-			{scenarios: "host_flushes divide make_denormal", want: ending{Output: "0x1.8p+0\n0x1p-140"}},
+			{scenarios: "approximate", want: ending{Output: "3f800000", Notes: inexact("used the approximate instruction v_sin_f32")}},
+			{scenarios: "host_flushes divide make_denormal", want: ending{Output: "3fc00000\n80000200"}},
 			{scenarios: "outside_shared_memory", want: ending{Output: "0", Notes: provisional("a kernel went outside its shared memory")}},
 
 			{scenarios: "race fresh_shared_memory", want: ending{Output: "hidden\n0"}},

@@ -6,8 +6,9 @@
 #include "signal.h"
 
 // Offsets in amd_queue_t. The driver is told only where its read pointer is.
-enum { READ_POINTER = 0x80, SCRATCH_RING_SIZE = 0x8c, PROPERTIES = 0xb4, INACTIVE_SIGNAL = 0xc0 };
+enum { CAPABILITIES = 0x28, READ_POINTER = 0x80, SCRATCH_RING_SIZE = 0x8c, PROPERTIES = 0xb4, INACTIVE_SIGNAL = 0xc0 };
 enum { USES_SCRATCH_ONCE = 1 << 4 }; // in the properties
+enum { CAN_RECLAIM_SCRATCH = 1 };    // in the capabilities
 
 // The values that ROCr's AqlQueue::DynamicQueueEventsHandler understands in a queue's inactive signal.
 enum { NEEDS_SCRATCH = 1, NEEDS_SCRATCH_FOR_WAVE_32 = 0x400, DONE_WITH_SCRATCH = 0x200 };
@@ -30,9 +31,13 @@ static uint64_t scratch_for_each_wave(const struct queue *queue) {
 }
 
 void scratch_obtain(const struct queue *queue, uint32_t bytes_per_lane, unsigned lanes) {
-  while (scratch_for_each_wave(queue) < (uint64_t)bytes_per_lane * lanes) {
-    pause_for(queue, lanes == 32 ? NEEDS_SCRATCH_FOR_WAVE_32 : NEEDS_SCRATCH);
+  if (scratch_for_each_wave(queue) >= (uint64_t)bytes_per_lane * lanes) return;
+  // The firmware of gfx94x lets ROCr take scratch back later, and ROCr insists that it says so.
+  if (config.version / 100 == 904) {
+    uint64_t capabilities = queue_structure(queue) + CAPABILITIES;
+    gpu_store(queue->gpu, capabilities, 4, gpu_load(queue->gpu, capabilities, 4) | CAN_RECLAIM_SCRATCH);
   }
+  pause_for(queue, lanes == 32 ? NEEDS_SCRATCH_FOR_WAVE_32 : NEEDS_SCRATCH);
 }
 
 void scratch_return(const struct queue *queue) {

@@ -17,7 +17,11 @@ typedef double f64;
 #define BOTH __device__ static inline __attribute__((always_inline))
 #define KERNEL extern "C" __global__ void
 #define ITEM (blockIdx.x * blockDim.x + threadIdx.x)
+#if __has_builtin(__builtin_amdgcn_wavefrontsize)
 #define WAVE_SIZE __builtin_amdgcn_wavefrontsize()
+#else
+#define WAVE_SIZE __AMDGCN_WAVEFRONT_SIZE
+#endif
 #else
 #define BOTH static inline
 #endif

@@ -77,7 +77,7 @@ static void print_result(const char *name, f32 a, f32 b) {
   values[0] = a;
   values[1] = b;
   RUN(name, LINE(1, 1), &values);
-  printf("%a\n", values[0]);
+  printf("%08x\n", *(u32 *)values);
 }
 
 SCENARIO(approximate) { print_result("approximate", 0.25f, 0); }

@@ -70,18 +70,18 @@ WORD(BEFORE_11, "v_mad_u16 %[d], %[a], %[b], %[c]", PAIR(a * b + c, HIGH(d)))
 WORD(GFX9, "v_mad_u16 %[d], %[a], %[b], %[c] op_sel:[1,0,0,1]", PAIR(d, HIGH(a) * b + c))
 WORD(GFX9, "v_add_u16 %[d], %[a], %[b]", (u16)(a + b))
 WORD(GENERATION == 10, "v_add_nc_u16 %[d], %[a], %[b]", PAIR(a + b, HIGH(d)))
-WORD(SINCE_11 && LANES == 32, "v_mov_b32 v100, %[a]\n"
-     "v_mov_b32 v101, %[b]\n"
-     "v_dual_mov_b32 v100, v101 :: v_dual_mov_b32 v101, v100\n"
-     "v_sub_nc_u32 %[d], v100, v101",
+WORD(SINCE_11 && LANES == 32, "v_mov_b32 v40, %[a]\n"
+     "v_mov_b32 v41, %[b]\n"
+     "v_dual_mov_b32 v40, v41 :: v_dual_mov_b32 v41, v40\n"
+     "v_sub_nc_u32 %[d], v40, v41",
      b - a)
 
 WORD(ALL, "v_mov_b32_dpp %[d], %[a] quad_perm:[2,0,3,3]", MOVED(lane - lane % 4 + "\2\0\3\3"[lane % 4], d))
 WORD(ALL, "v_mov_b32_dpp %[d], %[a] row_shr:3", MOVED(lane % 16 >= 3 ? lane - 3 : -1, d))
-WORD(ALL, "v_mov_b32_dpp %[d], %[a] row_shl:5 bound_ctrl:0", MOVED(lane % 16 < 11 ? lane + 5 : -1, 0))
+WORD(ALL, "v_mov_b32_dpp %[d], %[a] row_shl:5 bound_ctrl:1", MOVED(lane % 16 < 11 ? lane + 5 : -1, 0))
 WORD(ALL, "v_mov_b32_dpp %[d], %[a] row_ror:1 row_mask:0x5 bank_mask:0xd",
      lane / 16 % 2 || lane / 4 % 4 == 1 ? d : MOVED(lane % 16 ? lane - 1 : lane + 15, d))
-WORD(ALL, "v_xor_b32_dpp %[d], %[a], %[b] row_mirror bound_ctrl:0", b ^ MOVED(lane + 15 - 2 * (lane % 16), 0))
+WORD(ALL, "v_xor_b32_dpp %[d], %[a], %[b] row_mirror bound_ctrl:1", b ^ MOVED(lane + 15 - 2 * (lane % 16), 0))
 WORD(ALL, "v_mov_b32_dpp %[d], %[a] row_half_mirror", MOVED(lane + 7 - 2 * (lane % 8), d))
 WORD(GFX9, "v_mov_b32_dpp %[d], %[a] row_bcast:15 row_mask:0xa", MOVED(lane / 16 % 2 ? lane / 16 * 16 - 1 : -1, d))
 WORD(GFX9, "v_mov_b32_dpp %[d], %[a] row_bcast:31 row_mask:0xc", MOVED(lane >= 32 ? 31 : -1, d))

@@ -22,7 +22,7 @@ KERNEL vector_instructions(const u64 *in, u64 *out, u64 active) {
   asm volatile("" : "+v"(a)); // Lanes that are about to be switched off must have it too.
   out += ITEM;
   if (!(active >> ITEM & 1)) return;
-#define WORD(archs, text, ...) ROW(archs, asm volatile(text : [d] "+&v"(d) : SOURCES("v") : "v100", "v101"); *out = d)
+#define WORD(archs, text, ...) ROW(archs, asm volatile(text : [d] "+&v"(d) : SOURCES("v") : "v40", "v41"); *out = d)
 #define HALVES WORD
 #define LONG(archs, text, ...) ROW(archs, asm volatile(text : [D] "+&v"(D) : SOURCES("v")); *out = D)
 #define SCALAR(...) out += 64;

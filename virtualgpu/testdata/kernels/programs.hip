@@ -140,6 +140,7 @@ typedef u32 sixteen __attribute__((ext_vector_type(16)));
 
 KERNEL index_registers(sixteen *data, u32 from, u32 to) {
   sixteen values = data[ITEM];
+  asm volatile("" : "+v"(values)); // Otherwise the compiler indexes the memory.
   values[to] = values[from] + 1;
   data[ITEM] = values;
 }
@@ -181,10 +182,10 @@ KERNEL rotate_across_grid(volatile u32 *values) {
   }
 }
 
-// Some archs' counter has only 20 bits.
+// Some archs' counter has only 20 bits. On those, the clock64 of 5.7 does not compile.
 KERNEL spin(i64 cycles) {
-  for (i64 last = clock64(); cycles > 0;) {
-    i64 now = clock64();
+  for (i64 last = __builtin_readcyclecounter(); cycles > 0;) {
+    i64 now = __builtin_readcyclecounter();
     if (now > last) cycles -= now - last;
     last = now;
   }

@@ -3,6 +3,20 @@
 
 #include <dlfcn.h>
 
+// explain prints the statements that set a variable, and the host's values of the variables in them.
+static void explain(const char *source, int variable, const u64 *values) {
+  char assignment[32];
+  snprintf(assignment, sizeof assignment, " v%d = ", variable);
+  FILE *file = fopen(source, "r");
+  for (char line[1024]; file && fgets(line, sizeof line, file);) {
+    if (!strstr(line, assignment)) continue;
+    fputs(line, stderr);
+    for (const char *name = line; (name = strchr(name, 'v')); name++) {
+      fprintf(stderr, "    v%d is %#llx\n", atoi(name + 1), values[atoi(name + 1)]);
+    }
+  }
+}
+
 SCENARIO(random) {
   enum { ITEMS = 500 };
   void *library = dlopen(getenv("KERNELS_ON_HOST"), RTLD_NOW);
@@ -24,7 +38,7 @@ SCENARIO(random) {
       if (got == want[i % outputs]) continue;
       fprintf(stderr, "v%d is %#llx in %s %d, and %#llx on the host\n", i % outputs, got, i < outputs ? "lane" : "wave",
               item, want[i % outputs]);
-      for (int j = 0; j < i % outputs; j++) fprintf(stderr, "v%d=%#llx ", j, want[j]);
+      explain(dlsym(library, "source"), i % outputs, want);
       _exit(1);
     }
   }
