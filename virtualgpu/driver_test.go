@@ -77,7 +77,7 @@ var soundTests = []driverTest{
 	{scenarios: "stale_waits_sleep"},
 	{scenarios: "barriers paused_queue"},
 	{scenarios: "threads"},
-	{scenarios: "striding_kernels short_grids batch"},
+	{scenarios: "striding_kernels short_grids batch", env: []string{"HIPMATRIX_VGPU_BUILTINS=native"}},
 	{scenarios: "queue_arguments", spec: Spec{Arch: "gfx1151"}, want: noted(
 		"the driver refused a queue, because its ring or a pointer is not a buffer of its own",
 		"the driver refused a queue, because its save area has 19185663 bytes with a control stack of 16384, "+

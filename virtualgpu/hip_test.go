@@ -143,8 +143,11 @@ func TestEdgesOfTheModel(t *testing.T) {
 			except: map[string]ending{"5.2.3": {Output: "took 5 GiB"}}, // It counts free memory itself.
 		},
 		{
-			spec: gfx90a(), scenarios: "own_kernel",
-			want: ending{Status: skipped, Output: "counter 41", Notes: skip("does not run the kernel bump").Notes},
+			spec: Spec{Arch: "gfx1010"}, scenarios: "own_kernel",
+			want: ending{
+				Status: skipped, Output: "counter 41",
+				Notes: skip("does not know the instructions of gfx1010, so it does not run the kernel bump").Notes,
+			},
 		},
 		{
 			spec: gfx90a(), scenarios: "share_memory", want: ending{Output: "not exported", Notes: provisional(lacksLegacyIPC)},

@@ -124,8 +124,8 @@ func (c codeObject) outcome(t *testing.T, test kernelTest) (ending, string) {
 	t.Helper()
 	got, stderr := c.run(t, test.scenarios, test.profiles)
 	got = got.without(refusedDebugger) // Some releases try to dump the GPU's core.
-	if faulted := provisional(raisedFault); slices.Contains(got.Notes, faulted[0]) {
-		got.Notes = faulted // ROCr goes on to ask the driver about the address.
+	if fault := provisional(raisedFault); slices.Contains(got.Notes, fault[0]) {
+		got.Notes = fault // ROCr goes on to ask the driver about the address.
 	}
 	if test.mayRemark {
 		got.Notes = slices.DeleteFunc(got.Notes, func(note string) bool { return strings.HasPrefix(note, "inexact: ") })

@@ -79,8 +79,8 @@ func optionSuites() []kernelSuite {
 	}
 }
 
-// failure is how a release ends when a kernel fails. Only 7.2 survives it.
-func failure(release, status string, notes ...string) ending {
+// kernelFailure is how a release ends when a kernel fails. Only 7.2 survives it.
+func kernelFailure(release, status string, notes ...string) ending {
 	if release < "7.2" {
 		return ending{Status: aborted, Notes: provisional(notes...)}
 	}
@@ -90,23 +90,23 @@ func failure(release, status string, notes ...string) ending {
 func endingSuites() []kernelSuite {
 	failures := func(release, arch string, more ...kernelTest) kernelSuite {
 		return kernelSuite{kernelBuild{release: release, arch: arch, files: "endings"}, append(more,
-			kernelTest{scenarios: "store_at_null", want: failure(release, "hipErrorIllegalAddress", raisedFault)},
-			kernelTest{scenarios: "failed_assertion", want: failure(release, "hipErrorLaunchFailure")},
+			kernelTest{scenarios: "store_at_null", want: kernelFailure(release, "hipErrorIllegalAddress", raisedFault)},
+			kernelTest{scenarios: "failed_assertion", want: kernelFailure(release, "hipErrorLaunchFailure")},
 			kernelTest{scenarios: "large_stack"},
 		)}
 	}
 	refusal := func(instruction, kernel string) ending {
 		return skip(`does not run the instruction "` + instruction + `", in the kernel ` + kernel)
 	}
-	faulted := failure("7.2.4", "hipErrorIllegalAddress", raisedFault)
+	fault := kernelFailure("7.2.4", "hipErrorIllegalAddress", raisedFault)
 	return []kernelSuite{
 		failures("5.2.3", "gfx90a", kernelTest{scenarios: "stack_without_memory", want: ending{Status: aborted}}),
 		failures("5.7.1", "gfx1100", kernelTest{scenarios: "illegal", want: ending{Status: aborted}}),
 		failures("6.4.3", "gfx1201"),
 		failures("7.2.4", "gfx90a", []kernelTest{
-			{scenarios: "store_at_impossible_address", want: failure("7.2.4", "hipErrorIllegalAddress")},
-			{scenarios: "unmapped_under_kernel", want: faulted},
-			{scenarios: "freed_under_kernel", want: faulted},
+			{scenarios: "store_at_impossible_address", want: kernelFailure("7.2.4", "hipErrorIllegalAddress")},
+			{scenarios: "unmapped_under_kernel", want: fault},
+			{scenarios: "freed_under_kernel", want: fault},
 
 			{scenarios: "unlisted_instruction", want: refusal("v_cubeid_f32 v0, v0, v0, v0", "unlisted_instruction")},
 			{scenarios: "unlisted_modifier", want: refusal("v_mad_u32_u24 v0, v0, v0, v0 clamp", "unlisted_modifier")},
@@ -122,13 +122,6 @@ func endingSuites() []kernelSuite {
 			{scenarios: "endless"},
 			{scenarios: "very_long"},
 		}...),
-		{
-			kernelBuild{release: "7.2.4", arch: "gfx1010", files: "endings"},
-			[]kernelTest{{
-				scenarios: "divide",
-				want:      skip("does not know the instructions of gfx1010, so it does not run the kernel divide"),
-			}},
-		},
 	}
 }
 

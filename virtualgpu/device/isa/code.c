@@ -64,11 +64,6 @@ void isa_forget_code(int gpu) {
   current_code[gpu] = NULL;
 }
 
-void isa_refuse(struct wave *wave, struct instruction *instruction) {
-  note_skip("does not run the instruction \"%s\", in the kernel %s", instruction->text,
-            wave->worker->dispatch->launch->name);
-}
-
 static bool decode_text(struct instruction *instruction, const struct arch *arch, u32 first_word) {
   static decoder *const families[] = {isa_decode_control, isa_decode_scalar, isa_decode_memory, isa_decode_cross_lane,
                                       isa_decode_vector};

@@ -16,12 +16,11 @@ static void run_fence(struct wave *wave, struct instruction *instruction) {
   isa_fence();
 }
 
-// go_to continues at an address, and keeps the instruction there in link for the next time.
+// go_to continues at an address. The instruction there is kept in link, once a wave has reached it.
 static inline void go_to(struct wave *wave, struct instruction **link, u64 address) {
   wave->next = __atomic_load_n(link, __ATOMIC_ACQUIRE);
-  if (wave->next) return;
-  wave->next = isa_instruction_at(wave->worker, address);
-  __atomic_store_n(link, wave->next, __ATOMIC_RELEASE);
+  wave->destination = address;
+  wave->link = link;
 }
 
 static inline void branch_if(bool taken, struct wave *wave, struct instruction *instruction) {
@@ -49,7 +48,9 @@ static void run_get_address(struct wave *wave, struct instruction *instruction) 
 }
 
 static void run_jump(struct wave *wave, struct instruction *instruction) {
-  wave->next = isa_instruction_at(wave->worker, uniform_value(wave, &instruction->control.from[0]) & ~(u64)3);
+  wave->next = NULL;
+  wave->destination = uniform_value(wave, &instruction->control.from[0]) & ~(u64)3;
+  wave->link = NULL;
 }
 
 static void run_call(struct wave *wave, struct instruction *instruction) {
@@ -185,6 +186,14 @@ static void run_get_register(struct wave *wave, struct instruction *instruction)
   default: isa_refuse(wave, instruction);
   }
   wave->scalar[instruction->control.to.index] = (value & field_mask(immediate)) >> field_start(immediate);
+}
+
+void isa_set_mode(struct wave *wave, u32 mode) {
+  enum { ROUNDING = 0xf, HALF_OVERFLOW_SATURATES = 1 << 23 };
+  if (mode & ROUNDING) note_skip("does not model rounding other than to the nearest");
+  if (mode & HALF_OVERFLOW_SATURATES) note_skip("does not model the mode in which halves saturate");
+  wave->mode = mode;
+  wave->flushes = ~mode >> 4 & 15; // The mode's bits say which denormals are kept, in the order of the FLUSH_ bits.
 }
 
 static void run_set_register(struct wave *wave, struct instruction *instruction) {

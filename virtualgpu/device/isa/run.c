@@ -41,15 +41,6 @@ static int busy_threads; // of all launches
 
 AFTER_FORK { busy_threads = 0; }
 
-static void record_failure(struct dispatch *dispatch, struct isa_result result) {
-  if (!__atomic_exchange_n(&dispatch->failed, true, __ATOMIC_RELAXED)) dispatch->result = result;
-}
-
-void isa_fail(struct worker *worker, enum isa_ending ending) {
-  record_failure(worker->dispatch, (struct isa_result){.ending = ending});
-  guard_abandon((struct fault){0});
-}
-
 static bool claim_groups(struct worker *worker) {
   struct dispatch *dispatch = worker->dispatch;
   u64 total = dispatch->group_total;
@@ -202,7 +193,7 @@ static void take_part(struct team *team, bool is_first) {
   _mm_setcsr(DEFAULT_FLOAT_CONTROL);
   __atomic_add_fetch(&busy_threads, 1, __ATOMIC_RELAXED);
   struct fault fault;
-  if (!guard_run(work, &member, &fault)) record_failure(dispatch, (struct isa_result){ISA_MEMORY_FAULT, fault});
+  if (!guard_run(work, &member, &fault)) isa_record_failure(dispatch, (struct isa_result){ISA_MEMORY_FAULT, fault});
   __atomic_sub_fetch(&busy_threads, 1, __ATOMIC_RELAXED);
   _mm_setcsr(float_control);
   isa_unpin_all(&member.worker);

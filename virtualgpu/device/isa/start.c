@@ -22,14 +22,6 @@ unsigned isa_wave_size(int gpu, u64 descriptor) {
   return lanes_for(gpu_load(gpu, descriptor + offsetof(struct descriptor, properties), 4));
 }
 
-void isa_set_mode(struct wave *wave, u32 mode) {
-  enum { ROUNDING = 0xf, HALF_OVERFLOW_SATURATES = 1 << 23 };
-  if (mode & ROUNDING) note_skip("does not model rounding other than to the nearest");
-  if (mode & HALF_OVERFLOW_SATURATES) note_skip("does not model the mode in which halves saturate");
-  wave->mode = mode;
-  wave->flushes = ~mode >> 4 & 15; // The mode's bits say which denormals are kept, in the order of the FLUSH_ bits.
-}
-
 // first_mode gives the MODE register with which a kernel's waves start.
 static u32 first_mode(const struct dispatch *dispatch) {
   u32 resources = dispatch->descriptor.resources1;

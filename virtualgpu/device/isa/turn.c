@@ -8,8 +8,14 @@ enum {
   TURNS_BETWEEN_WATCHES = 64,
 };
 
+static struct instruction *find_destination(struct wave *wave) {
+  struct instruction *instruction = isa_instruction_at(wave->worker, wave->destination);
+  if (wave->link) __atomic_store_n(wave->link, instruction, __ATOMIC_RELEASE);
+  return instruction;
+}
+
 static inline struct instruction *fetch(struct wave *wave) {
-  struct instruction *instruction = wave->next;
+  struct instruction *instruction = wave->next ? wave->next : find_destination(wave);
   wave->next = __atomic_load_n(&instruction->following, __ATOMIC_ACQUIRE);
   wave->budget--;
   return instruction;

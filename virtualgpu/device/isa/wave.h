@@ -58,7 +58,9 @@ struct worker {
 enum wave_state { RUNNING, AT_BARRIER, ENDED };
 
 struct wave {
-  struct instruction *next;
+  // After a jump, next can be absent. The instruction is then at destination, and belongs in link if there is one.
+  struct instruction *next, **link;
+  u64 destination;
   int budget; // how many instructions are left of its turn
   u8 state, lanes;
   u8 flushes; // FLUSH_ bits, from the mode
@@ -121,8 +123,6 @@ struct code *isa_code_hold(int gpu);
 void isa_code_release(struct code *code);
 // isa_instruction_at gives the instruction at an address, decoding it and those after it the first time.
 struct instruction *isa_instruction_at(struct worker *worker, u64 address);
-// isa_refuse ends the process with a skip that quotes the instruction.
-_Noreturn void isa_refuse(struct wave *wave, struct instruction *instruction);
 
 // pins.c: the GPU's memory.
 
@@ -141,6 +141,9 @@ void isa_prepare(struct worker *worker);
 struct group *isa_group_create(struct worker *worker);
 void isa_group_start(const struct dispatch *dispatch, struct group *group, u64 number);
 void isa_group_destroy(struct group *group);
+
+// control.c
+
 // isa_set_mode sets the MODE register, or skips if it asks for what is not modelled.
 void isa_set_mode(struct wave *wave, u32 mode);
 
@@ -157,8 +160,12 @@ void isa_watch_second_half(struct worker *worker);
 void isa_watch_instruction(struct wave *wave, const struct instruction *instruction);
 bool isa_watch_saw_progress(const struct worker *worker);
 
-// run.c
+// stop.c
 
+// isa_record_failure keeps the first failure of a launch, which tells its other workers to stop.
+void isa_record_failure(struct dispatch *dispatch, struct isa_result result);
+// isa_refuse ends the process with a skip that quotes the instruction.
+_Noreturn void isa_refuse(struct wave *wave, struct instruction *instruction);
 // isa_fail ends the launch, and does not return to the instruction that called it.
 _Noreturn void isa_fail(struct worker *worker, enum isa_ending ending);
 
