@@ -176,12 +176,17 @@ func TestAddressAndUndefinedBehaviourSanitizers(t *testing.T) {
 	program.runAll(t, soundTests, "LD_PRELOAD=", "ASAN_OPTIONS=detect_leaks=0")
 
 	// HIP itself is not under test: it leaks, and mixes new with free.
-	const options = "ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0"
+	const options = "ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0"
+	asan, err := exec.CommandContext(t.Context(), "cc", "-print-file-name=libasan.so").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	preload := "LD_PRELOAD=" + strings.TrimSpace(string(asan)) + " " + FileName
 	runtimes := testrig.Runtimes(t)
 	for _, release := range []testrig.Runtime{runtimes[0], runtimes[len(runtimes)-1]} {
 		t.Run(release.Release, func(t *testing.T) {
 			hip := buildHIPProgram(t, release, program.library)
-			got, stderr := hip.run(t, gfx90a(), "random_operations events stream_values graphs", options)
+			got, stderr := hip.run(t, gfx90a(), "random_operations events stream_values graphs", options, preload)
 			expect(t, ending{}, got, stderr)
 		})
 	}

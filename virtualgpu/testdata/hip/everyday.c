@@ -174,3 +174,13 @@ SCENARIO(waiting_sleeps) {
   EQUAL(*gate, 1);
   OK(pthread_join(opener, NULL));
 }
+
+SCENARIO(product) {
+  hipDeviceProp_t device;
+  OK(hipGetDeviceProperties(&device, 0));
+  printf("%s, %zu GiB, %d units, integrated %s\n", device.name, device.totalGlobalMem / GIB, device.multiProcessorCount,
+         device.integrated ? "true" : "false");
+  char *memory = device_memory(MIB);
+  OK(hipMemset(memory, 7, MIB));
+  CHECK(device_bytes_are(memory, MIB, 7));
+}
