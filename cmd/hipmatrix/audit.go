@@ -20,9 +20,9 @@ func auditCommand() *cobra.Command {
 		Use:     "audit PATH...",
 		GroupID: groupRead,
 		Short:   "Check the HIP and ROCm version conditions in a source tree",
-		Long: `Find the HIP and ROCm version conditions in C, C++, CMake, Python and Julia files,
-say on which known releases each is true, and report those that are wrong or
-stale. The exit status is 1 if there are findings.
+		Long: `Find the HIP and ROCm version conditions in C, C++, CMake, make, shell, Python
+and Julia files, say on which known releases each is true, and report those that
+are wrong or stale. The exit status is 1 if there are findings.
 
 No store is needed. If there is one, conditions are also held to its results. A
 comment "hipmatrix: CASE" ties a condition to a case; "hipmatrix: ignore"
@@ -73,13 +73,17 @@ silences its findings.`,
 }
 
 func summariseAudit(w io.Writer, report audit.Report, withResults bool) {
-	unparsed := 0
+	conditions, unparsed := 0, 0
 	for _, condition := range report.Conditions {
+		if condition.Unguarded == "" {
+			conditions++
+		}
 		if condition.Unparsed != "" {
 			unparsed++
 		}
 	}
-	fmt.Fprintf(w, "files: %d, conditions: %d, not parsed: %d, findings: %d\n", report.Files, len(report.Conditions), unparsed, report.Findings())
+	fmt.Fprintf(w, "files: %d, conditions: %d, not parsed: %d, findings: %d\n",
+		report.Files, conditions, unparsed, report.Findings())
 	if !withResults {
 		fmt.Fprintln(w, "There is no store, so nothing was checked against results.")
 	}

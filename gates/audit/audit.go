@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hipmatrix/hipmatrix/gates"
 	"github.com/hipmatrix/hipmatrix/gates/internal/condition"
@@ -32,13 +33,14 @@ type Params struct {
 // Kind is the class of a [Finding].
 type Kind string
 
-// The kinds. The last three need results.
+// The kinds. The last four need results.
 const (
 	NeverTrue     Kind = "never-true"       // the condition or a clause of it cannot be true
 	NeverMatters  Kind = "never-matters"    // a clause cannot change the outcome
 	Dead          Kind = "dead"             // one of those two, from Params.Oldest on
 	WrongEncoding Kind = "wrong-encoding"   // a number is not in its variable's encoding
-	Missing       Kind = "missing-function" // guarded code calls a function that a release lacks
+	Missing       Kind = "missing-function" // code uses a function that a release lacks
+	MissingName   Kind = "missing-name"     // it uses an enumerator, macro, type or field that a release lacks
 	Broken        Kind = "broken"           // guarded code relies on a behaviour that a release breaks
 	Stale         Kind = "stale-workaround" // a workaround is kept for releases that do not need it
 )
@@ -52,11 +54,13 @@ type Finding struct {
 	Replacement string `json:"replacement"`
 }
 
-// Condition is one version condition in a file.
+// Condition is one version condition in a file, or a place that lacks one.
 type Condition struct {
 	File string `json:"file"`
 	Line int    `json:"line"`
 	Text string `json:"condition"` // on one line
+	// Unguarded is set in place of Text. It is a name of HIP that is used without the condition that it needs.
+	Unguarded string `json:"unguarded,omitempty"`
 	// TrueOn lists the known releases on which the condition is true, given that
 	// its clauses about other things let the version decide. It is never nil.
 	TrueOn []string `json:"true_on"`
@@ -96,6 +100,10 @@ type auditor struct {
 	releases  []release
 	supported []release // from Oldest on
 	gates     map[string]func() (*gates.Gate, error)
+	// exported holds the functions of all measured releases, and projectNames what the project defines for itself.
+	exported, projectNames map[string]bool
+	// mentioned holds the names of HIP in the file at hand.
+	mentioned map[string]bool
 }
 
 // Run audits the paths.
@@ -117,12 +125,21 @@ func Run(ctx context.Context, p Params) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	// All files are read first, since one may define a stand-in for a name that another uses.
+	var read []file
 	for _, path := range files {
 		if err := ctx.Err(); err != nil {
 			return Report{}, err
 		}
+		read = append(read, a.read(path))
+	}
+	a.learnNames(read)
+	for _, f := range read {
+		if err := ctx.Err(); err != nil {
+			return Report{}, err
+		}
 		report.Files++
-		report.Conditions = append(report.Conditions, a.file(path)...)
+		report.Conditions = append(report.Conditions, a.check(f)...)
 	}
 	return report, nil
 }
@@ -162,25 +179,58 @@ func (r release) outcomes(root *condition.Node) (canHold, canFail bool) {
 	return canHold, canFail
 }
 
-func (a *auditor) file(path string) []Condition {
+// file is a source file that has been read, or why it could not be.
+type file struct {
+	source.File
+	path    string
+	dialect lex.Dialect
+	err     error
+}
+
+func (a *auditor) read(path string) file {
 	text, err := textfile.Read(path, maxFileSize)
-	if err == nil && !source.MayHaveSites(text) {
-		return nil
-	}
 	dialect, known := source.DialectOf(path)
-	if err == nil && !known {
-		err = errUnknownLanguage
+	f := file{path: path, dialect: dialect, err: err}
+	mayUseHIP := a.Matrix != nil && dialect == lex.C && (strings.Contains(text, "hip") || strings.Contains(text, "HIP"))
+	switch {
+	case err != nil || !mayUseHIP && !source.MayHaveSites(text):
+	case !known:
+		f.err = errUnknownLanguage
+	default:
+		f.File = source.Read(dialect, text)
 	}
-	if err != nil {
-		return []Condition{{File: path, Line: 1, TrueOn: []string{}, Findings: []Finding{}, Unparsed: err.Error()}}
+	return f
+}
+
+// check returns the conditions of a file, and the places that lack one, by line.
+func (a *auditor) check(f file) []Condition {
+	if f.err != nil {
+		return []Condition{{File: f.path, Line: 1, TrueOn: []string{}, Findings: []Finding{}, Unparsed: f.err.Error()}}
 	}
-	var conditions []Condition
-	for _, site := range source.Find(dialect, text) {
-		c := a.examine(site, dialect)
-		c.File = path
-		conditions = append(conditions, c)
+	a.mentioned = namesIn(f.File)
+	conditions := a.unguarded(f.Unguarded)
+	for _, site := range f.Sites {
+		if site.Restated {
+			conditions = append(conditions, restated(a.examine(site, lex.C)))
+		} else {
+			conditions = append(conditions, a.examine(site, f.dialect))
+		}
 	}
+	for i := range conditions {
+		conditions[i].File = f.path
+	}
+	slices.SortStableFunc(conditions, func(c, d Condition) int { return c.Line - d.Line })
 	return conditions
+}
+
+// restated moves the replacements for a condition of a shell or make into the messages, as they are in C's notation.
+func restated(c Condition) Condition {
+	for i, finding := range c.Findings {
+		if finding.Replacement != "" {
+			c.Findings[i] = Finding{Kind: finding.Kind, Message: finding.Message + "; in C's notation, write `" + finding.Replacement + "`"}
+		}
+	}
+	return c
 }
 
 func (a *auditor) examine(site *source.Site, dialect lex.Dialect) Condition {

@@ -97,7 +97,9 @@ func (a *auditor) diagnose(c *condition.Comparison, remarks string) (mistake, bo
 		named, written = decode(n)
 		fits := written == encoding || written == condition.Long && encoding == condition.Boost
 		if !fits || written == condition.Long && (n < 10_000_000 || n >= 200_000_000) {
-			if named[2] == 0 || named[2] >= 100 {
+			if patch, isPatch := a.patchIn(named, remarks); isPatch && written == condition.Long {
+				named[2] = patch
+			} else if named[2] == 0 || named[2] >= 100 {
 				named[2] = anyPatch
 			}
 			return mistake{fmt.Sprintf("%d is not in the encoding of %s, which is %s", n, c.Subject, formulas[encoding]), named}, true
@@ -109,7 +111,36 @@ func (a *auditor) diagnose(c *condition.Comparison, remarks string) (mistake, bo
 	if c.Variable.ROCm {
 		return mistake{}, false
 	}
+	if patch, isPatch := a.patchIn(named, remarks); isPatch && encoding == condition.Long {
+		meant := condition.Triple{named[0], named[1], patch}
+		if m, wrong := a.diagnoseHIP(c, meant); wrong && m.meant != meant {
+			return m, true
+		}
+		return mistake{patchAsBuild(named[2], meant), meant}, true
+	}
 	return a.diagnoseHIP(c, named)
+}
+
+// patchIn reads a build number that is one digit and then zeros, as in 60410000, as the patch number of a release.
+// With four zeros it could be a round bound below or above the real build numbers, so the release must then exist.
+func (a *auditor) patchIn(version condition.Triple, remarks string) (patch int64, isPatch bool) {
+	patch = version[2]
+	for patch >= 10 && patch%10 == 0 {
+		patch /= 10
+	}
+	if patch < 1 || patch > 9 {
+		return 0, false
+	}
+	exists := slices.ContainsFunc(a.releases, func(r release) bool {
+		return r.least.ROCm[0] == version[0] && r.least.ROCm[1] == version[1] && r.least.ROCm[2] >= patch
+	})
+	named := strings.Contains(remarks, releaseName(condition.Triple{version[0], version[1], patch}))
+	return patch, version[2] < 10_000 || exists || named
+}
+
+func patchAsBuild(written int64, meant condition.Triple) string {
+	return fmt.Sprintf("%d stands where HIP has a build number such as 43484, so it does not mean ROCm %s",
+		written, releaseName(meant))
 }
 
 // diagnoseHIP finds a ROCm release where a HIP version belongs.
@@ -123,7 +154,7 @@ func (a *auditor) diagnoseHIP(c *condition.Comparison, named condition.Triple) (
 	}
 	switch hasBuild := hasBuild(c.Variable); {
 	case named[2] > 0 && named[2] < 100 && hasBuild:
-		return mistake{fmt.Sprintf("%d stands where HIP has a build number such as 43484, so it does not mean ROCm %s", named[2], releaseName(named)), named}, true
+		return mistake{patchAsBuild(named[2], named), named}, true
 	case named[2] > 0 && !hasBuild:
 		return mistake{"the version has only HIP's major and minor, so it cannot tell ROCm " + releaseName(named), named}, true
 	case named[2] == 0 && hasBuild && released && slices.Contains([]string{"==", "!=", "<="}, c.Operator):

@@ -14,7 +14,9 @@ import (
 // maxFileSize is the size in bytes of the largest file that is read.
 const maxFileSize = 8 << 20
 
-var errUnknownLanguage = errors.New("the file's name does not say that it is C, C++, CMake, Python or Julia")
+const languages = "C, C++, CMake, make, shell, Python or Julia"
+
+var errUnknownLanguage = errors.New("the file's name does not say that it is " + languages)
 
 // sourceFiles returns the named files and the source files in the named folders, each once.
 // Links inside a folder are not followed: they lead to a duplicate, or out of the project.
@@ -56,7 +58,7 @@ func sourceFiles(paths []string) ([]string, error) {
 		}
 	}
 	if len(files) == 0 {
-		return nil, fmt.Errorf("there are no C, C++, CMake, Python or Julia files in %s", strings.Join(paths, ", "))
+		return nil, fmt.Errorf("there are no %s files in %s", languages, strings.Join(paths, ", "))
 	}
 	return files, nil
 }

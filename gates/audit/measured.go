@@ -30,18 +30,7 @@ func (a *auditor) checkResults(site *source.Site, dialect lex.Dialect, c *Condit
 			continue
 		}
 		s := side{a, site, dialect, branch.When}
-		var symbols []string
-		for _, function := range branch.Calls {
-			// A function that no release exports is a macro, an inline, or another library's.
-			if gate, err := a.gate(gates.SymbolPrefix + function); err == nil && len(s.meets(gate, gates.Broken)) > 0 {
-				symbols = append(symbols, gates.SymbolPrefix+function)
-			}
-		}
-		if gate, err := a.gate(symbols...); err == nil && !slices.ContainsFunc(symbols, func(symbol string) bool { return slices.Contains(site.Cases, symbol) }) {
-			functions := strings.ReplaceAll(strings.Join(symbols, ", "), gates.SymbolPrefix, "")
-			message := fmt.Sprintf("%s calls %s, which ROCm %s lacks", s.code(), functions, releaseList(s.meets(gate, gates.Broken)))
-			c.Findings = append(c.Findings, s.finding(Missing, message, gate))
-		}
+		s.checkNames(branch, c)
 		if len(site.Cases) == 0 {
 			s.checkCalls(c)
 		}
@@ -58,49 +47,6 @@ func (a *auditor) gate(cases ...string) (*gates.Gate, error) {
 		})
 	}
 	return a.gates[key]()
-}
-
-// checkTie holds a condition to the cases that its comment names.
-func (a *auditor) checkTie(site *source.Site, dialect lex.Dialect, c *Condition) {
-	gate, err := a.gate(site.Cases...)
-	if err != nil {
-		c.Notes = append(c.Notes, "not checked against its cases: "+err.Error())
-		return
-	}
-	relying := side{a, site, dialect, a.selectsFeature(site.Root, gate)}
-	avoiding := side{a, site, dialect, !relying.when}
-	cases := strings.Join(site.Cases, ", ")
-	if broken := relying.meets(gate, gates.Broken, gates.Mixed); len(broken) > 0 {
-		message := fmt.Sprintf("%s relies on %s, which does not hold on ROCm %s", relying.code(), cases, failureList(broken))
-		c.Findings = append(c.Findings, relying.finding(Broken, message, gate))
-	}
-	if needless := avoiding.needless(gate); len(needless) > 0 && !site.Enforces {
-		message := fmt.Sprintf("the workaround for %s is kept on ROCm %s, where that holds", cases, releaseList(needless))
-		c.Findings = append(c.Findings, relying.finding(Stale, message, gate))
-	}
-}
-
-// selectsFeature reports whether a condition is meant to be true where its cases
-// pass, as opposed to where they need a workaround. It is taken to mean what it
-// correlates with; failing that, to enable a feature if it is true on the newest release.
-func (a *auditor) selectsFeature(root *condition.Node, gate *gates.Gate) bool {
-	var passes, failures, truePasses, trueFailures int
-	for _, evidence := range gate.Evidence {
-		holds := 0
-		if root.Holds(a.release(evidence.ROCm).least) {
-			holds = 1
-		}
-		switch evidence.Verdict {
-		case gates.Holds:
-			passes, truePasses = passes+1, truePasses+holds
-		case gates.Broken, gates.Mixed:
-			failures, trueFailures = failures+1, trueFailures+holds
-		}
-	}
-	if lead := truePasses*failures - trueFailures*passes; lead != 0 {
-		return lead > 0
-	}
-	return root.Holds(a.releases[len(a.releases)-1].greatest)
 }
 
 // release returns a release of the matrix.
@@ -121,9 +67,9 @@ func (s side) checkCalls(c *Condition) {
 		return
 	}
 	var related, fatal, failing, covered []string
-	exclusive := slices.DeleteFunc(slices.Clone(own.Calls), func(function string) bool { return other != nil && slices.Contains(other.Calls, function) })
+	exclusive := s.onlyIn(own, other)
 	for _, definition := range s.Matrix.Cases {
-		if len(definition.Env) > 0 || !slices.ContainsFunc(definition.Functions, func(function string) bool { return slices.Contains(exclusive, function) }) {
+		if !s.concerns(definition, exclusive) {
 			continue
 		}
 		gate, _ := s.gate(definition.ID) // the matrix knows its own cases
@@ -158,9 +104,9 @@ func (s side) checkCalls(c *Condition) {
 	}
 }
 
-func (s side) isAbout(cases []string, function string) bool {
+func (a *auditor) isAbout(cases []string, function string) bool {
 	return slices.ContainsFunc(cases, func(id string) bool {
-		definition, _ := s.Matrix.Case(id)
+		definition, _ := a.Matrix.Case(id)
 		return slices.Contains(definition.Functions, function)
 	})
 }
@@ -218,11 +164,7 @@ func (s side) code() string {
 
 // finding suggests that the side be selected exactly where the gate is true.
 func (s side) finding(kind Kind, message string, gate *gates.Gate) Finding {
-	if gate.Provisional {
-		message += " (provisional: needs hardware to confirm)"
-	} else if gate.Virtual {
-		message += " (measured on a virtual GPU)"
-	}
+	message += howMeasured(gate)
 	test := gate.Condition(gates.Language(s.dialect))
 	if test == "" {
 		return Finding{Kind: kind, Message: message + ". " + gate.Summary()}
@@ -241,6 +183,17 @@ func (s side) finding(kind Kind, message string, gate *gates.Gate) Finding {
 		test = s.site.Root.Negated(test)
 	}
 	return Finding{kind, message, s.site.Root.Substitute(test)}
+}
+
+// howMeasured qualifies a message that rests on a gate.
+func howMeasured(gate *gates.Gate) string {
+	switch {
+	case gate.Provisional:
+		return " (provisional: needs hardware to confirm)"
+	case gate.Virtual:
+		return " (measured on a virtual GPU)"
+	}
+	return ""
 }
 
 func releaseList(evidence []gates.Evidence) string {

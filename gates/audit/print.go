@@ -17,12 +17,19 @@ func (r Report) WriteText(w io.Writer) error {
 		fmt.Fprintf(&out, format+"\n", text.Inline(strings.Join(parts, ": ")))
 	}
 	for _, c := range r.Conditions {
-		line("%s", fmt.Sprintf("%s:%d", c.File, c.Line), c.Text)
+		place := fmt.Sprintf("%s:%d", c.File, c.Line)
+		if c.Unguarded != "" {
+			line("%s, without a version condition", place, c.Unguarded)
+		} else {
+			line("%s", place, c.Text)
+		}
 		if c.Unparsed != "" {
 			line("    not parsed: %s", c.Unparsed)
 			continue
 		}
-		line("    true on %s", r.stretches(c.TrueOn))
+		if c.Unguarded == "" {
+			line("    true on %s", r.stretches(c.TrueOn))
+		}
 		if len(c.MaybeOn) > 0 {
 			line("    perhaps on %s, whose HIP build number is not known", r.stretches(c.MaybeOn))
 		}

@@ -82,7 +82,6 @@ var (
 	macroMention = regexp.MustCompile(`(^|_)(HIP|ROCM)_VERSION(_|$)|^[A-Z]+_LANG_HIP$`)
 	cmakeMention = regexp.MustCompile(`(?i)(^|[_{"])(HIP|ROCM)_VERSION([_}"]|$)`)
 	cmakeName    = regexp.MustCompile(`(?i)^((?:\w+_)?(HIP|ROCM)_VERSION(?:_DEV|_STRING)?)(_MAJOR|_MINOR|_PATCH)?$`)
-	cmakeSeries  = regexp.MustCompile(`^(\w+)_MAJOR\}\.\$\{(\w+)_MINOR$`)
 	// A project's own limit, such as REQUIRED_HIP_VERSION, is not the version found.
 	limitName = regexp.MustCompile(`(?i)(^|_)(REQUIRED|MIN|MINIMUM|MAX|MAXIMUM|SUPPORTED)(_|$)`)
 )
@@ -94,6 +93,8 @@ func (s Scope) Mentions(token lex.Token) bool {
 	}
 	head, _, _ := strings.Cut(token.Text, ".")
 	switch _, alias := s.Aliases[head]; {
+	case s.Dialect == lex.CMake && (alias && token.Kind == lex.Name || s.Refers(token.Text)):
+		return true
 	case s.Dialect == lex.CMake:
 		return (token.Kind == lex.Name || strings.Contains(token.Text, "${")) && cmakeMention.MatchString(token.Text) && !limitName.MatchString(s.bare(token))
 	case token.Kind != lex.Name:
@@ -181,7 +182,11 @@ func (s Scope) Variable(tokens []lex.Token) (Variable, bool) {
 		if len(tokens) != 1 {
 			return Variable{}, false
 		}
-		return cmakeVariable(s.bare(tokens[0]))
+		text := strings.Trim(tokens[0].Text, `"`)
+		if !strings.Contains(text, "${") {
+			text = "${" + text + "}"
+		}
+		return s.Joined(text)
 	}
 	text := squeeze(tokens)
 	if variable, known := s.named(text); known || s.Dialect == lex.C {
@@ -210,22 +215,6 @@ func (s Scope) expand(tokens []lex.Token) []lex.Token {
 		}
 	}
 	return expanded
-}
-
-func cmakeVariable(name string) (Variable, bool) {
-	parts := 3
-	if series := cmakeSeries.FindStringSubmatch(name); series != nil && series[1] == series[2] {
-		name, parts = series[1], 2
-	}
-	match := cmakeName.FindStringSubmatch(name)
-	if match == nil {
-		return Variable{}, false
-	}
-	variable := Variable{Family: match[1], ROCm: strings.EqualFold(match[2], "ROCM"), Encoding: Dotted, Parts: parts}
-	if match[3] != "" {
-		variable.Encoding = suffixes[strings.ToUpper(match[3])]
-	}
-	return variable, true
 }
 
 func (s Scope) pythonVariable(text string) (Variable, bool) {

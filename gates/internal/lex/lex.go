@@ -18,6 +18,9 @@ const (
 	CMake  Dialect = "cmake"
 	Python Dialect = "python"
 	Julia  Dialect = "julia"
+	// Scan does not read these two: their conditions are restated in C first.
+	Shell Dialect = "shell"
+	Make  Dialect = "make"
 )
 
 // Kind is the class of a token.

@@ -1,8 +1,8 @@
 package source
 
 import (
-	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/hipmatrix/hipmatrix/gates/internal/lex"
 )
@@ -13,6 +13,10 @@ type group struct {
 	site    *Site // of the newest #if or #elif, if that tests a version
 	// disabled is set in #if 0, and wasDisabled in one around this group.
 	disabled, wasDisabled bool
+	// featureTested is set if this group or one around it may ask for a feature by another way than its version.
+	featureTested bool
+	// undefined is the name in the #ifndef that opened the group, if one did.
+	undefined string
 }
 
 // preprocessor follows the directives of a C file.
@@ -20,6 +24,8 @@ type preprocessor struct {
 	*finder
 	groups []group
 	branch *Branch
+	// types holds the variables that were last declared with one of HIP's types.
+	types map[string]string
 }
 
 var separator = lex.Token{Text: ";", Kind: lex.Symbol}
@@ -27,7 +33,7 @@ var separator = lex.Token{Text: ";", Kind: lex.Symbol}
 // preprocess finds the conditions of #if and #elif, and returns the rest of
 // the code with the bodies of macros, each as a statement.
 func (f *finder) preprocess(code []lex.Token) []lex.Token {
-	p := preprocessor{finder: f}
+	p := preprocessor{finder: f, types: map[string]string{}}
 	var rest []lex.Token
 	for len(code) > 0 {
 		end := slices.IndexFunc(code, func(token lex.Token) bool { return token.Kind == lex.Newline })
@@ -37,12 +43,15 @@ func (f *finder) preprocess(code []lex.Token) []lex.Token {
 		line := code[:end]
 		code = code[min(end+1, len(code)):]
 		if len(line) < 2 || line[0].Text != "#" {
-			rest = p.read(rest, line)
+			rest = p.read(rest, line, false)
 			continue
 		}
 		switch directive := line[1].Text; directive {
 		case "define":
-			rest = append(p.read(append(rest, separator), macroBody(line[2:])), separator)
+			if len(line) > 2 {
+				p.define(line[2].Text)
+			}
+			rest = append(p.read(append(rest, separator), macroBody(line[2:]), true), separator)
 		case "error":
 			if p.branch != nil && p.groups[len(p.groups)-1].outside != p.branch {
 				p.branch.Site.Enforces = true
@@ -59,7 +68,12 @@ func (f *finder) preprocess(code []lex.Token) []lex.Token {
 // follow enters or leaves a branch. It returns the version condition that the directive tests, if any.
 func (p *preprocessor) follow(directive string, operands []lex.Token) *Site {
 	if directive == "if" || directive == "ifdef" || directive == "ifndef" {
-		p.groups = append(p.groups, group{outside: p.branch, wasDisabled: p.disabled()})
+		opened := group{outside: p.branch, wasDisabled: p.disabled()}
+		opened.featureTested = len(p.groups) > 0 && p.groups[len(p.groups)-1].featureTested
+		if directive == "ifndef" && len(operands) == 1 {
+			opened.undefined = operands[0].Text
+		}
+		p.groups = append(p.groups, opened)
 	}
 	if len(p.groups) == 0 {
 		return nil
@@ -76,6 +90,9 @@ func (p *preprocessor) follow(directive string, operands []lex.Token) *Site {
 		}
 		top.site, top.disabled = nil, false
 	}
+	if strings.HasSuffix(directive, "def") && directive != "undef" {
+		top.featureTested = top.featureTested || mayTestFeature(operands)
+	}
 	if directive != "if" && directive != "elif" || top.wasDisabled {
 		return nil
 	}
@@ -83,6 +100,8 @@ func (p *preprocessor) follow(directive string, operands []lex.Token) *Site {
 	if top.site = p.add(operands); top.site != nil {
 		top.site.Within, top.site.Then = p.branch, &Branch{Site: top.site, When: true}
 		p.branch = top.site.Then
+	} else {
+		top.featureTested = top.featureTested || mayTestFeature(operands)
 	}
 	return top.site
 }
@@ -95,25 +114,29 @@ func (p *preprocessor) disabled() bool {
 	return top.disabled || top.wasDisabled
 }
 
-var hipFunction = regexp.MustCompile(`^hip[A-Z]\w*$`)
-
-// read appends a line of code to rest, and notes its calls in the current branch.
-func (p *preprocessor) read(rest, line []lex.Token) []lex.Token {
-	const mostCalls = 1000 // more than HIP has functions
+// read appends a line of code to rest, and notes the names of HIP in it.
+func (p *preprocessor) read(rest, line []lex.Token, inMacro bool) []lex.Token {
 	if p.disabled() {
 		return rest
 	}
 	for i, token := range line {
-		if p.branch != nil && i+1 < len(line) && line[i+1].Text == "(" && hipFunction.MatchString(token.Text) {
-			// After a type, the name is a project's stand-in for a missing function, and not a call.
-			declared := len(rest) > 0 && rest[len(rest)-1].Kind == lex.Name && rest[len(rest)-1].Text != "return" && rest[len(rest)-1].Text != "else"
-			if !declared && len(p.branch.Calls) < mostCalls && !slices.Contains(p.branch.Calls, token.Text) {
-				p.branch.Calls = append(p.branch.Calls, token.Text)
-			}
+		if token.Kind == lex.Name {
+			p.note(token, neighboursOf(rest, line[i+1:]), inMacro)
 		}
 		rest = append(rest, token)
 	}
 	return rest
+}
+
+// define notes the name of a #define. One that follows an #ifndef of the same name is an include guard or a stand-in,
+// and then that #ifndef tests no feature.
+func (p *preprocessor) define(name string) {
+	if hipName.MatchString(name) {
+		p.file.Defines = append(p.file.Defines, name)
+	}
+	if last := len(p.groups) - 1; last >= 0 && p.groups[last].undefined == name {
+		p.groups[last].featureTested = last > 0 && p.groups[last-1].featureTested
+	}
 }
 
 // macroBody drops the name and the parameters of a #define.

@@ -30,6 +30,8 @@ type Site struct {
 	// Root is nil if the condition was not understood, and Err says why.
 	Root *condition.Node
 	Err  error
+	// Restated says that Root is in C's notation, and Text in that of a shell or make.
+	Restated bool
 	// Enforces says that the condition only refuses releases: an assertion, or a guard of an error.
 	Enforces bool
 	// Remarks is the text of the comments on the condition's lines and just before them.
@@ -49,6 +51,17 @@ type Branch struct {
 	When bool // the value of the condition that selects it
 	// Calls are the HIP functions that it calls outside further version conditions.
 	Calls []string
+	// Uses are the other names of HIP that it mentions there, unless a test of a feature guards them.
+	Uses []Use
+}
+
+// File is what one source file says about HIP.
+type File struct {
+	Sites []*Site
+	// Unguarded are the names of HIP that it mentions outside every condition on a version or a feature.
+	Unguarded []Use
+	// Defines are the names like HIP's that it declares or defines itself.
+	Defines []string
 }
 
 var dialects = map[lex.Dialect][]string{
@@ -56,6 +69,8 @@ var dialects = map[lex.Dialect][]string{
 	lex.CMake:  {".cmake"},
 	lex.Python: {".py", ".pyx", ".pxd", ".pxi"},
 	lex.Julia:  {".jl"},
+	lex.Shell:  {".sh", ".bash"},
+	lex.Make:   {".mk", ".mak", ".make"},
 }
 
 // DialectOf tells a file's language from its name. A template, named *.in, has that of its product.
@@ -69,13 +84,16 @@ func DialectOf(path string) (lex.Dialect, bool) {
 			return dialect, true
 		}
 	}
+	if stem, _, _ := strings.Cut(name, "."); stem == "makefile" || stem == "gnumakefile" || stem == "make" && stem != name {
+		return lex.Make, true
+	}
 	return "", false
 }
 
 // MayHaveSites is a quick test that spares nearly all files the lexer.
 func MayHaveSites(text string) bool {
 	lower := strings.ToLower(text)
-	return slices.ContainsFunc([]string{"hip_version", "rocm_version", "_lang_hip", "hipruntimegetversion", "hip.runtime_version", "torch.version.hip"},
+	return slices.ContainsFunc([]string{"hip_version", "rocm_version", "_lang_hip", "hipruntimegetversion", "hip.runtime_version", "torch.version.hip", "hipconfig"},
 		func(clue string) bool { return strings.Contains(lower, clue) })
 }
 
@@ -83,6 +101,7 @@ func MayHaveSites(text string) bool {
 type finder struct {
 	scope  condition.Scope
 	sites  []*Site
+	file   File
 	effort int
 	// stopped is set once a limit is reached.
 	stopped bool
@@ -96,21 +115,34 @@ func (f *finder) spend(effort, line int) bool {
 	return !f.stopped
 }
 
-// Find returns the conditions in a text, in order.
-func Find(dialect lex.Dialect, text string) []*Site {
-	code, comments := lex.Scan(dialect, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
-	f := &finder{scope: condition.Scope{Dialect: dialect, Aliases: map[string]condition.Variable{}, Constants: constants(dialect, code)}}
+// Read returns what a text says, with its conditions in order.
+func Read(dialect lex.Dialect, text string) File {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	f := &finder{scope: condition.Scope{Dialect: dialect, Aliases: map[string]condition.Variable{}}}
+	var code, comments []lex.Token
+	if dialect != lex.Shell && dialect != lex.Make {
+		code, comments = lex.Scan(dialect, text)
+		f.scope.Constants = constants(dialect, code)
+	}
 	switch dialect {
 	case lex.C:
 		f.statements(f.preprocess(code))
 	case lex.CMake:
 		f.commands(code)
+	case lex.Shell, lex.Make:
+		code, comments = f.scriptLines(text)
 	default:
 		f.statements(joinLines(f.scope, code))
 	}
 	slices.SortStableFunc(f.sites, func(a, b *Site) int { return a.Line - b.Line })
 	attach(f.sites, comments, code)
-	return f.sites
+	for _, comment := range comments {
+		if strings.Contains(comment.Text, "hipmatrix: ignore") {
+			f.file.Unguarded = slices.DeleteFunc(f.file.Unguarded, func(use Use) bool { return use.Line == comment.Line })
+		}
+	}
+	f.file.Sites = f.sites
+	return f.file
 }
 
 // add records tokens as a site and returns it, unless they test no version.
@@ -128,23 +160,6 @@ func (f *finder) add(tokens []lex.Token) *Site {
 	}
 	f.sites = append(f.sites, site)
 	return site
-}
-
-// commands finds the conditions of a CMake file.
-func (f *finder) commands(code []lex.Token) {
-	code = slices.DeleteFunc(slices.Clone(code), func(token lex.Token) bool { return token.Kind == lex.Newline })
-	for i := 0; i+1 < len(code); i++ {
-		if code[i+1].Text != "(" {
-			continue
-		}
-		end := closing(code, i+1)
-		if slices.Contains([]string{"if", "elseif", "while"}, strings.ToLower(code[i].Text)) {
-			if site := f.add(code[i+2 : end]); site != nil {
-				site.Line, site.Enforces = code[i].Line, refuses(code[end:])
-			}
-		}
-		i = end
-	}
 }
 
 // closing returns the index of the bracket that closes the one at open, or the number of tokens.
