@@ -71,6 +71,21 @@ func TestFormat1(t *testing.T) {
 	}
 }
 
+func TestAVirtualGPUMayNameItsDriver(t *testing.T) {
+	const name = "virtual:gfx1101+kfd-1.14"
+	c, err := load(t, "format = 1\n[set.quick]\ngpus = ['Virtual:gfx1101+KFD-1.14']\n[[gpu]]\nname = '"+name+"'\ndevices = 2")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if spec := c.Virtual[name]; c.SetGPUs["quick"][0] != name || spec.KFD() != "1.14" || spec.Devices != 2 {
+		t.Errorf("the set has %v, and the GPUs are %v", c.SetGPUs["quick"], c.Virtual)
+	}
+	_, err = load(t, "format = 1\n[set.quick]\ngpus = ['virtual:gfx1101+kfd-2.0']")
+	if err == nil || !strings.Contains(err.Error(), FileName+":3: ") || !strings.Contains(err.Error(), "unknown driver") {
+		t.Errorf("a driver that is not modelled gives %v", err)
+	}
+}
+
 func TestInputAsPeopleTypeIt(t *testing.T) {
 	const clean = "format = 1\n[set.quick]\ngpus = [\"virtual:gfx90a\"]\n[[rocm]]\nrelease = \"7.2.0\"\ndebian = \"sid + experimental\"\n"
 	wide := []byte{0xff, 0xfe}

@@ -53,7 +53,7 @@ func TestShardsDivideThePlan(t *testing.T) {
 			}
 			joined = append(joined, slots(part)...)
 		}
-		if len(joined) != 12 || !slices.Equal(joined, slots(whole)) {
+		if len(joined) != 16 || !slices.Equal(joined, slots(whole)) {
 			t.Errorf("%d shards make %v", count, joined)
 		}
 	}
