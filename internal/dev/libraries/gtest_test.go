@@ -1,0 +1,55 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// fakeProgram answers as a GoogleTest program does. Each test ends as its name says.
+const fakeProgram = `
+if [ "$1" = --gtest_list_tests ]; then
+	printf 'Running main() from gtest_main.cc\nA/0.  # TypeParam = int\n'
+	printf '  %s\n' passes fails unmodelled crashes spins skips DISABLED_off last
+	exit
+fi
+for test in $(echo "${1#*=}" | tr : ' '); do
+	echo "[ RUN      ] $test"
+	case $test in
+	*fails) echo 'Expected 1'; echo "[  FAILED  ] $test, where TypeParam = int (1 ms)" ;;
+	*unmodelled) echo 'hipmatrix: skip: no such instruction' >&2; exit 77 ;;
+	*crashes) kill -SEGV $$ ;;
+	*spins) while :; do :; done ;;
+	*skips) echo "[  SKIPPED ] $test (0 ms)" ;;
+	*) echo "[       OK ] $test (0 ms)" ;;
+	esac
+done`
+
+func TestEachWayToEndIsCountedAndTheRestStillRun(t *testing.T) {
+	p := program{argv: []string{"sh", "-c", fakeProgram, "sh"}, limit: 500 * time.Millisecond}
+	ends, err := p.run(t.Context(), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, e := range ends {
+		got = append(got, fmt.Sprintf("%s %s: %s", e.test, e.outcome, strings.TrimSpace(strings.Split(e.detail, " (core")[0])))
+	}
+	want := []string{
+		"A/0.passes passed: ",
+		"A/0.fails failed: Expected 1",
+		"A/0.unmodelled not modelled: no such instruction",
+		"A/0.crashes failed: the process ended: signal: segmentation fault",
+		"A/0.spins timed out: ",
+		"A/0.skips skipped by the test: ",
+		"A/0.last passed: ",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
