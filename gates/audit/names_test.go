@@ -15,15 +15,39 @@ import (
 func TestFunctionsThatAreNamedAndNotCalled(t *testing.T) {
 	const missing = "missing-function: VER >= 50731921"
 	expectAll(t, measured(), map[string]string{
-		"MAJOR >= 5\nBIND(mine, hipLaunchHostFunc)":                          missing,
-		"MAJOR >= 5\n#define gpuLaunchHostFunc hipLaunchHostFunc":            missing,
-		"MAJOR >= 5\nauto *f = &::hipLaunchHostFunc;":                        missing,
-		"MAJOR >= 5\nBIND(mine, hipFreeAsync)":                               "broken: VER >= 50731921",
-		"MAJOR >= 5\nf = dlsym(h, \"hipLaunchHostFunc\");":                   "",
-		"MAJOR >= 5\ntable.hipLaunchHostFunc = mine::hipLaunchHostFunc;":     "",
-		"MAJOR >= 5\nhipError_t (*hipLaunchHostFunc)(void);":                 "",
-		"MAJOR >= 5\n#ifdef HAVE_HOST_FUNC\nBIND(hipLaunchHostFunc)\n#endif": "",
+		"MAJOR >= 5\nBIND(mine, hipLaunchHostFunc)":                                             missing,
+		"MAJOR >= 5\n#define gpuLaunchHostFunc hipLaunchHostFunc":                               missing,
+		"MAJOR >= 5\nauto *f = &::hipLaunchHostFunc;":                                           missing,
+		"MAJOR >= 5\n#define BIND(a, f) auto a = f\nBIND(mine, hipLaunchHostFunc)":              missing,
+		"MAJOR >= 5\n#define LOAD(h, f) f##_p = dlsym(h, #f)\nLOAD(g(1, 2), hipLaunchHostFunc)": "",
+		"MAJOR >= 5\n#define OVERLOAD(f) hipError_t f() {}\nOVERLOAD(hipLaunchHostFunc)":        "",
+		"MAJOR >= 5\nBIND(mine, hipFreeAsync)":                                                  "broken: VER >= 50731921",
+		"MAJOR >= 5\nf = dlsym(h, \"hipLaunchHostFunc\");":                                      "",
+		"MAJOR >= 5\ntable.hipLaunchHostFunc = mine::hipLaunchHostFunc;":                        "",
+		"MAJOR >= 5\nhipError_t (*hipLaunchHostFunc)(void);":                                    "",
+		"MAJOR >= 5\n#ifdef HAVE_HOST_FUNC\nBIND(hipLaunchHostFunc)\n#endif":                    "",
 	})
+}
+
+func TestEnumeratorsAndFieldsThatAReleaseLacks(t *testing.T) {
+	const always = " pass symbols=hipFree declared=hipFree,hipAttribute_t,hipAttribute_t.device"
+	p := audit.Params{Matrix: fixture.Matrix(nil, "5.2.3"+always, "5.7.1"+always+",hipAttribute_t.type,hipMemoryTypeUnregistered")}
+	const missing = "missing-name: VER >= 50731921"
+	expectAll(t, p, map[string]string{
+		"MAJOR >= 5\nreturn kind == hipMemoryTypeUnregistered;":                               missing,
+		"MAJOR >= 5\nswitch (kind) { case hipMemoryTypeUnregistered: break; }":                missing,
+		"MAJOR >= 5\nint f(const hipAttribute_t *a) { return a->type; }":                      missing,
+		"MAJOR >= 5\n#else\n#endif\nhipAttribute_t a;\n#if MAJOR > 4\nf(a.type);":             missing,
+		"MAJOR >= 6\nint f(hipAttribute_t a) { return a.type; }":                              "",
+		"MAJOR >= 5\nint f(hipAttribute_t a) { return a.device + b.a.type; }":                 "",
+		"MAJOR >= 5\nvoid f(hipAttribute_t a); int g(Mine a) { return a.type; }":              "",
+		"MAJOR >= 5\nconst int hipMemoryTypeUnregistered = 0;\nf(hipMemoryTypeUnregistered);": "",
+	})
+	p.Oldest = "5.2"
+	c := expect(t, "a.c", "hipAttribute_t a;\nf(a.type);", p, "missing-name: HIP_VERSION >= 50731921")
+	if c.Unguarded != "hipAttribute_t.type" || c.Line != 2 {
+		t.Errorf("got %+v", c)
+	}
 }
 
 func TestUsesWithoutACondition(t *testing.T) {

@@ -26,6 +26,8 @@ type preprocessor struct {
 	branch *Branch
 	// types holds the variables that were last declared with one of HIP's types.
 	types map[string]string
+	// spelled says for each parameter of the file's macros whether only its spelling is used.
+	spelled map[string][]bool
 }
 
 var separator = lex.Token{Text: ";", Kind: lex.Symbol}
@@ -33,7 +35,7 @@ var separator = lex.Token{Text: ";", Kind: lex.Symbol}
 // preprocess finds the conditions of #if and #elif, and returns the rest of
 // the code with the bodies of macros, each as a statement.
 func (f *finder) preprocess(code []lex.Token) []lex.Token {
-	p := preprocessor{finder: f, types: map[string]string{}}
+	p := preprocessor{finder: f, types: map[string]string{}, spelled: map[string][]bool{}}
 	var rest []lex.Token
 	for len(code) > 0 {
 		end := slices.IndexFunc(code, func(token lex.Token) bool { return token.Kind == lex.Newline })
@@ -50,6 +52,7 @@ func (f *finder) preprocess(code []lex.Token) []lex.Token {
 		case "define":
 			if len(line) > 2 {
 				p.define(line[2].Text)
+				p.noteParameters(line[2:])
 			}
 			rest = append(p.read(append(rest, separator), macroBody(line[2:]), true), separator)
 		case "error":
@@ -120,7 +123,7 @@ func (p *preprocessor) read(rest, line []lex.Token, inMacro bool) []lex.Token {
 		return rest
 	}
 	for i, token := range line {
-		if token.Kind == lex.Name {
+		if token.Kind == lex.Name && !p.isOnlySpelled(rest, token, line[i+1:]) {
 			p.note(token, neighboursOf(rest, line[i+1:]), inMacro)
 		}
 		rest = append(rest, token)

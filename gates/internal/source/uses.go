@@ -126,3 +126,46 @@ func (p *preprocessor) use(name string, line int) {
 		*uses = append(*uses, Use{name, line})
 	}
 }
+
+// noteParameters finds the parameters of a #define that do not refer to what they name: those that the macro declares,
+// as an interposer does, and those that it only pastes or turns into a string, as a caller of dlsym does.
+func (p *preprocessor) noteParameters(definition []lex.Token) {
+	const mostParameters = 16
+	body := macroBody(definition)
+	var spelled []bool
+	for _, parameter := range definition[1 : len(definition)-len(body)] {
+		if parameter.Kind != lex.Name || len(spelled) == mostParameters {
+			continue
+		}
+		declared, referred := false, false
+		for i, token := range body {
+			if token.Text == parameter.Text {
+				around := neighboursOf(body[:i], body[i+1:])
+				declared = declared || around.declares()
+				referred = referred || around.previous.Text != "#" && around.next.Text != "#"
+			}
+		}
+		spelled = append(spelled, declared || !referred)
+	}
+	p.spelled[definition[0].Text] = spelled
+}
+
+// isOnlySpelled reports whether one of HIP's names is by itself an argument for such a parameter.
+func (p *preprocessor) isOnlySpelled(before []lex.Token, name lex.Token, after []lex.Token) bool {
+	const reach = 64 // tokens
+	if len(p.spelled) == 0 || len(after) > 0 && after[0].Text == "(" || !hipName.MatchString(name.Text) {
+		return false
+	}
+	depth, commas := 0, 0
+	for i := len(before) - 1; i > 0 && i >= len(before)-reach; i-- {
+		depth -= before[i].Nesting()
+		if depth < 0 {
+			spelled := p.spelled[before[i-1].Text]
+			return commas < len(spelled) && spelled[commas]
+		}
+		if depth == 0 && before[i].Text == "," {
+			commas++
+		}
+	}
+	return false
+}
