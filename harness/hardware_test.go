@@ -56,13 +56,14 @@ func virtualDriver(t *testing.T) string {
 
 // standInLoader returns a copy of a release's loader that preloads the virtual GPU, since the harness
 // preloads nothing for a physical one. The copy reads another list in place of /etc/ld.so.preload.
-func standInLoader(t *testing.T, release testrig.Runtime) (loader, preloadList string) {
+func standInLoader(t *testing.T, release testrig.Runtime, arch string) (loader, preloadList string) {
 	t.Helper()
 	dir := t.TempDir()
 	// Where the harness chooses among GPUs, ROCr has to find as many as any stand-in machine has.
 	write(t, filepath.Join(dir, "several.c"), `#include <stdlib.h>
 		__attribute__((constructor)) static void several(void) {
 			if (getenv("ROCR_VISIBLE_DEVICES")) setenv("HIPMATRIX_VGPU_DEVICES", "3", 1);
+			setenv("HIPMATRIX_VGPU_ARCH", "`+arch+`", 1);
 		}`)
 	shell(t, dir, "cc -shared -fPIC several.c -o several.so")
 
@@ -83,12 +84,17 @@ func standInLoader(t *testing.T, release testrig.Runtime) (loader, preloadList s
 // standInRuntime returns a [[rocm]] for a path to HIP 5.7.1, and a file without which it has no GPU.
 func standInRuntime(t *testing.T, build string) (entry, gpuFile string) {
 	t.Helper()
+	return standInRelease(t, build, testrig.Runtimes(t)[1], "gfx90a")
+}
+
+// standInRelease is standInRuntime for any release, on a GPU of any arch.
+func standInRelease(t *testing.T, build string, release testrig.Runtime, arch string) (entry, gpuFile string) {
+	t.Helper()
 	prefix := filepath.Join(t.TempDir(), "ROCm à la carte")
-	release := testrig.Runtimes(t)[1]
-	loader, preloadList := standInLoader(t, release)
+	loader, preloadList := standInLoader(t, release, arch)
 	shell(t, "", `mkdir -p "$1/lib" && ln -s "$2"/* "$1/lib/" && ln -s "$3" "$1/include" && ln -sf "$4" "$1/lib/"`,
 		prefix, release.Libraries(), release.Include(), loader)
-	return fmt.Sprintf("[[rocm]]\nrelease = '5.7.1'\nbuild = %q\npath = %q\n", build, prefix), preloadList
+	return fmt.Sprintf("[[rocm]]\nrelease = %q\nbuild = %q\npath = %q\n", release.Release, build, prefix), preloadList
 }
 
 func onStandIn(t *testing.T, config string, targets ...int) Params {
