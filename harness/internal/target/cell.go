@@ -32,7 +32,19 @@ func (c *Cell) Run(ctx context.Context, job wire.Job) wire.Attempt {
 		return wire.Attempt{Finding: Fault(err)}
 	}
 	c.Spent(reply.Attempt.CPU)
-	return *reply.Attempt
+	attempt := *reply.Attempt
+	if c.mayLackDevices(job, attempt) {
+		attempt.Reason += "; the program asked about further GPUs and the cell has one, " +
+			"so it may need more: try --devices 2 on a virtual GPU"
+	}
+	return attempt
+}
+
+// mayLackDevices reports whether a user's program may have failed only for want of a second GPU.
+// A built-in case asks for the GPUs that it needs.
+func (c *Cell) mayLackDevices(job wire.Job, attempt wire.Attempt) bool {
+	failed := attempt.Outcome == results.Fail || attempt.Outcome == results.Crash
+	return failed && attempt.WantsDevices && len(job.Binary) > 0 && c.Record.Devices <= 1
 }
 
 // HealthJob returns the check that opens every cell.

@@ -124,7 +124,7 @@ func (l *lease) Attempt(ctx context.Context, job wire.Job) wire.Attempt {
 func (l *lease) Qualify(c results.Case, finding results.Finding) results.Finding {
 	if c.Layer == results.LayerBelow && finding.Outcome != results.Error {
 		finding.Provisional = true
-		finding.Caveat = "the case is decided below the HIP runtime, where the virtual GPU is only a model"
+		finding.Caveat = "the case is decided by the driver or the silicon, of which the virtual GPU is only a model"
 	}
 	return finding
 }
