@@ -81,11 +81,14 @@ func Ask(m *results.Matrix, topic Topic, q Question) (Answer, error) {
 
 // gravity orders outcomes, the worst first.
 func gravity(outcome results.Outcome) int {
-	return slices.Index([]results.Outcome{results.Hang, results.Crash, results.Flaky, results.Fail, results.Missing}, outcome)
+	order := []results.Outcome{results.Hang, results.Crash, results.Flaky, results.Fail, results.Missing}
+	return slices.Index(order, outcome)
 }
 
 func gravest(failures []*results.Result) *results.Result {
-	return slices.MinFunc(failures, func(a, b *results.Result) int { return cmp.Compare(gravity(a.Outcome), gravity(b.Outcome)) })
+	return slices.MinFunc(failures, func(a, b *results.Result) int {
+		return cmp.Compare(gravity(a.Outcome), gravity(b.Outcome))
+	})
 }
 
 // caveatsOf returns the subjects that fail on some of the releases.
@@ -146,7 +149,8 @@ func (a Answer) AllCaveats() []Caveat {
 			continue
 		}
 		joined := &all[i]
-		joined.Releases = slices.SortedFunc(slices.Values(slices.Concat(joined.Releases, further.Releases)), results.CompareReleases)
+		joined.Releases = slices.Concat(joined.Releases, further.Releases)
+		slices.SortFunc(joined.Releases, results.CompareReleases)
 		joined.Partly = joined.Partly || further.Partly
 		joined.Provisional = joined.Provisional || further.Provisional
 		if joined.Workaround == "" {

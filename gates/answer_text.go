@@ -189,8 +189,8 @@ func (a Answer) FullCode(lang Language) string {
 		corner := a.corners[slices.IndexFunc(a.corners, func(s subject) bool { return s.ID == caveat.Case })]
 		for _, release := range caveat.Releases {
 			failures := corner.rulings[release].failures
-			worst := gravest(failures)
-			paragraphs = append(paragraphs, fmt.Sprintf("ROCm %s on %s: %s", release, list(distinct(failures, gpu)), explained(worst)))
+			gpus := list(distinct(failures, gpu))
+			paragraphs = append(paragraphs, fmt.Sprintf("ROCm %s on %s: %s", release, gpus, explained(gravest(failures))))
 		}
 		if corner.Source != "" {
 			paragraphs = append(paragraphs, "Source: "+corner.Source)

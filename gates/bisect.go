@@ -14,7 +14,8 @@ type Boundary struct {
 
 // Boundaries returns the places where the behaviour changes, oldest first.
 func (g Gate) Boundaries() []Boundary {
-	return boundariesOf(slices.DeleteFunc(slices.Clone(g.Evidence), func(e Evidence) bool { return e.Verdict == Unknown }))
+	decided := slices.DeleteFunc(slices.Clone(g.Evidence), func(e Evidence) bool { return e.Verdict == Unknown })
+	return boundariesOf(decided)
 }
 
 func boundariesOf(decided []Evidence) []Boundary {

@@ -35,7 +35,7 @@ func (s subject) originNotes() []string {
 	}
 	if len(former) > 0 {
 		notes = append(notes, fmt.Sprintf(
-			"Results of %s on %s come from the former virtual GPU, which replaced ROCr and so hid its bugs. Run it again.",
+			"Results of %s on %s come from the former virtual GPU, which hid the bugs of ROCr. Run it again.",
 			s.ID, list(distinct(former, releaseOf))))
 	}
 	return notes

@@ -36,20 +36,22 @@ func WriteSummary(w io.Writer, m *results.Matrix, flags string) error {
 		out.paragraph("  "+answer.ID+padding(answer.ID, width), plain, verdict)
 	}
 	if others := failingOutside(m, answers); len(others) > 0 {
-		out.paragraph("", plain, view.Shorten("Other cases that fail somewhere: "+strings.Join(others, ", "), 2*columns-20))
+		const longest = 3 * columns / 2
+		out.paragraph("", plain, view.Shorten("Other cases that fail somewhere: "+strings.Join(others, ", "), longest))
 	}
 	writeTroubles(out, m)
 	out.line("")
-	out.line("Next: hipmatrix gate " + answers[0].Functions[0] + flags + "   (the #if for a feature or function, with its caveats)")
+	out.line("Next: hipmatrix gate " + answers[0].Functions[0] + flags + "   (the #if, and the caveats)")
 	out.line("      hipmatrix show" + flags + "   (every case)")
 	return out.Flush()
 }
 
 func summaryBasis(m *results.Matrix) string {
 	releases := m.Releases()
-	basis := text.Count(len(m.Cases), "case") + " on ROCm " + releases[0]
+	cases := text.Count(len(m.Cases), "case")
+	basis := cases + " on ROCm " + releases[0]
 	if len(releases) > 1 {
-		basis = fmt.Sprintf("%s on %d releases, %s to %s", text.Count(len(m.Cases), "case"), len(releases), releases[0], releases[len(releases)-1])
+		basis = fmt.Sprintf("%s on %d releases, %s to %s", cases, len(releases), releases[0], releases[len(releases)-1])
 	}
 	if !slices.ContainsFunc(m.Cells, func(cell results.CellState) bool { return cell.Device == results.Physical }) {
 		basis += ", on virtual GPUs and not AMD hardware"
@@ -62,7 +64,8 @@ func failingOutside(m *results.Matrix, answers []features.Answered) []string {
 	var ids []string
 	for _, definition := range m.Cases {
 		counted := slices.ContainsFunc(answers, func(a features.Answered) bool { return a.Has(definition) })
-		if spread := view.SpreadOf(m.Of(definition.ID)); !counted && (spread == view.Differs || spread == view.HoldsNowhere) {
+		spread := view.SpreadOf(m.Of(definition.ID))
+		if !counted && (spread == view.Differs || spread == view.HoldsNowhere) {
 			ids = append(ids, text.Line(definition.ID))
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// disputeLife is how long a host's failure stands against hosts that go on passing. It lets a retired host be forgotten.
+// disputeLife is how long a host's failure stands against hosts that go on passing, in case it has retired.
 const disputeLife = 30 * 24 * time.Hour
 
 // rememberedPasses is how many hosts' passes a place remembers. Hosted runners have a new name each night.

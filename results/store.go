@@ -140,7 +140,9 @@ func (s Store) Load(runs ...string) (*Matrix, error) {
 	if err != nil {
 		return nil, err
 	}
-	headers = slices.DeleteFunc(headers, func(h datedHeader) bool { return len(runs) > 0 && !slices.Contains(runs, h.Run) })
+	headers = slices.DeleteFunc(headers, func(h datedHeader) bool {
+		return len(runs) > 0 && !slices.Contains(runs, h.Run)
+	})
 	// Decoding takes nearly all the time, so the next journals are read while one is folded.
 	type slot struct {
 		journal Journal

@@ -52,7 +52,8 @@ A RUN is its id, the beginning of it, or "latest".`,
 		}
 		guessed := slices.ContainsFunc(names, baseline.IsLatest) && len(runs.Undated) > 0
 		if guessed {
-			command.PrintErrf("hipmatrix: a clock dated the run %s in the future, so it may be the latest: name the RUN\n",
+			command.PrintErrf(
+				"hipmatrix: a clock dated the run %s in the future, so it may be the latest: name the RUN\n",
 				strings.Join(runs.Undated, ", "))
 		}
 		var comparison *baseline.Comparison

@@ -46,7 +46,8 @@ under a variant, unless --variant none leaves them out.`,
   hipmatrix gate symbol:hipLaunchHostFunc
   hipmatrix gate --header > hip_gates.h`,
 	}
-	source, selected, format, lang := addResultSource(command), addSelectFlags(command), formatFlag(command), languageFlag(command)
+	source, selected := addResultSource(command), addSelectFlags(command)
+	format, lang := formatFlag(command), languageFlag(command)
 	header := command.Flags().Bool("header", false, "print a C include file with a macro for each case, by default for all")
 	whole := command.Flags().Bool("evidence", false, "for a function or feature, print the whole evidence")
 	command.RunE = func(command *cobra.Command, args []string) error {

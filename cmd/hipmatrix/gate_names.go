@@ -73,7 +73,8 @@ func inquire(source *resultSource, names []string) (inquiry, error) {
 	if taken == 0 {
 		return inquiry{matrix: filled, topic: topic}, nil
 	}
-	return inquiry{filled, topic, "Where your store has no result for a case and release, this uses " + origin + "."}, nil
+	origin = "Where your store has no result for a case and release, this uses " + origin + "."
+	return inquiry{filled, topic, origin}, nil
 }
 
 // resolve turns names into one topic. A name is a pattern for the nameable cases if it matches any, else a feature or
@@ -105,7 +106,8 @@ func resolve(names []string, m *results.Matrix, nameable []results.Case) (gates.
 		joined.Core, joined.Corners = append(joined.Core, topic.Core...), append(joined.Corners, topic.Corners...)
 	}
 	joined.Name, joined.Title = strings.Join(parts, " and "), strings.Join(titles, " and ")
-	joined.Corners = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(joined.Corners))), func(id string) bool {
+	slices.Sort(joined.Corners)
+	joined.Corners = slices.DeleteFunc(slices.Compact(joined.Corners), func(id string) bool {
 		return slices.Contains(joined.Core, id)
 	})
 	return joined, nil

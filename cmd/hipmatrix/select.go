@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hipmatrix/hipmatrix/harness"
 	"github.com/hipmatrix/hipmatrix/internal/store/selection"
 	"github.com/hipmatrix/hipmatrix/results"
+	"github.com/hipmatrix/hipmatrix/virtualgpu"
 )
 
 // selectFlags are the flags that choose releases, GPUs and cases.
@@ -50,7 +52,7 @@ func (s *selectFlags) narrow(m *results.Matrix) (*results.Matrix, error) {
 	}
 	ids, idsErr := selection.Cases(s.cases, ids)
 	releases, releasesErr := selection.Releases(s.rocm, m.Releases())
-	gpus, gpusErr := selection.GPUs(s.gpus, gpus)
+	gpus, gpusErr := selection.GPUs(storedGPUNames(s.gpus), gpus)
 	variants, variantsErr := selection.Variants(s.variants, variants)
 	inSets, setsErr := s.setMembers()
 	if err := cmp.Or(idsErr, releasesErr, gpusErr, variantsErr, setsErr); err != nil {
@@ -64,6 +66,17 @@ func (s *selectFlags) narrow(m *results.Matrix) (*results.Matrix, error) {
 		return nil, errors.New("no result matches the whole selection, though each part of it matches some: `hipmatrix run` with the same flags measures it")
 	}
 	return narrowed, nil
+}
+
+// storedGPUNames spells virtual GPUs as results do, which leave the default kernel interface out.
+func storedGPUNames(names []string) []string {
+	names = slices.Clone(names)
+	for i, name := range names {
+		if spec, err := virtualgpu.Parse(selection.GPUName(name)); err == nil && strings.Contains(name, "+") {
+			names[i] = spec.String()
+		}
+	}
+	return names
 }
 
 // setMembers returns a test for the cells that --set selects: its builds of its

@@ -70,13 +70,16 @@ func All() []Feature {
 		},
 		{
 			ID: "pinned-memory", Title: "Pinned memory", Areas: []string{"host"}, Independent: true,
-			Functions: []string{"hipHostMalloc", "hipHostFree", "hipHostRegister", "hipHostUnregister", "hipHostGetFlags"},
-			Core:      []string{"pointer/pinned", "pointer/registered"},
+			Functions: []string{
+				"hipHostMalloc", "hipHostFree", "hipHostRegister", "hipHostUnregister", "hipHostGetFlags",
+			},
+			Core: []string{"pointer/pinned", "pointer/registered"},
 		},
 		{
 			ID: "copies-and-fills", Title: "Copies and fills", Areas: []string{"copy", "fill"}, Independent: true,
 			Functions: []string{
-				"hipMemcpy", "hipMemcpyAsync", "hipMemcpy2D", "hipMemset", "hipMemsetAsync", "hipMemset2D", "hipMemsetD2D32",
+				"hipMemcpy", "hipMemcpyAsync", "hipMemcpy2D", "hipMemset", "hipMemsetAsync", "hipMemset2D",
+				"hipMemsetD2D32",
 			},
 			Core: []string{"copy/async-does-not-wait", "copy/2d-explicit-kind", "fill/rows-pinned"},
 		},
@@ -84,8 +87,8 @@ func All() []Feature {
 			ID: "streams-and-events", Title: "Streams and events", Areas: []string{"stream", "event"}, Independent: true,
 			Functions: []string{
 				"hipStreamCreate", "hipStreamDestroy", "hipStreamQuery", "hipStreamSynchronize", "hipStreamWaitEvent",
-				"hipStreamAddCallback", "hipStreamGetDevice", "hipStreamGetId", "hipEventCreateWithFlags", "hipEventRecord",
-				"hipEventRecordWithFlags", "hipEventQuery", "hipEventElapsedTime",
+				"hipStreamAddCallback", "hipStreamGetDevice", "hipStreamGetId", "hipEventCreateWithFlags",
+				"hipEventRecord", "hipEventRecordWithFlags", "hipEventQuery", "hipEventElapsedTime",
 			},
 			Core: []string{"stream/query-busy", "event/wait-orders-streams"},
 		},
@@ -110,7 +113,8 @@ func All() []Feature {
 			ID: "modules-and-launches", Title: "Modules and launches", Independent: true,
 			Areas: []string{"module", "launch", "kernel", "occupancy"},
 			Functions: []string{
-				"hipModuleLoadData", "hipModuleUnload", "hipModuleGetFunction", "hipModuleGetGlobal", "hipModuleLaunchKernel",
+				"hipModuleLoadData", "hipModuleUnload", "hipModuleGetFunction", "hipModuleGetGlobal",
+				"hipModuleLaunchKernel",
 			},
 			Core: []string{"launch/arguments"},
 		},

@@ -17,7 +17,7 @@ type Feature struct {
 	// ID is the name on the command line. It is never that of an area, which names cases.
 	ID, Title string
 	Functions []string
-	// Core holds the cases that decide whether the feature is usable. Its other cases are corners: a failure is a caveat.
+	// Core holds the cases that decide whether the feature is usable. Its other cases give caveats.
 	Core []string
 	// Areas hold cases of the feature. So does any other case about one of its functions.
 	Areas []string
@@ -28,8 +28,8 @@ type Feature struct {
 // Has reports whether a case belongs to the feature. One from `try` belongs to none.
 func (f Feature) Has(c results.Case) bool {
 	about := func(function string) bool { return slices.Contains(f.Functions, function) }
-	belongs := slices.Contains(f.Core, c.ID) || slices.Contains(f.Areas, c.Area()) || slices.ContainsFunc(c.Functions, about)
-	return belongs && !selection.Tried(c.ID)
+	listed := slices.Contains(f.Core, c.ID) || slices.Contains(f.Areas, c.Area())
+	return (listed || slices.ContainsFunc(c.Functions, about)) && !selection.Tried(c.ID)
 }
 
 // Topic returns the question whether the feature is usable, with its corners among the given cases.
@@ -72,7 +72,9 @@ func (f Feature) FunctionsIn(cases []results.Case) []string {
 			continue
 		}
 		for _, function := range c.Functions {
-			listed := slices.ContainsFunc(all, func(other Feature) bool { return slices.Contains(other.Functions, function) })
+			listed := slices.ContainsFunc(all, func(other Feature) bool {
+				return slices.Contains(other.Functions, function)
+			})
 			if !listed && !slices.Contains(functions, function) {
 				functions = append(functions, function)
 			}

@@ -90,7 +90,7 @@ func (b *Baseline) expected(id string, in cell) Kind {
 	return in.usual()
 }
 
-// expectationOf returns what to expect after a result. Hosts that fail in different ways can only be expected to be flaky.
+// expectationOf returns what to expect after a result. Hosts that fail in different ways count as flaky.
 func expectationOf(result results.Result) Kind {
 	for _, host := range result.Hosts {
 		if host.Outcome.IsEvidence() && host.Outcome != results.Pass && !result.SameAs(host.Finding()) {

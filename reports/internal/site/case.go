@@ -131,7 +131,8 @@ func (s *site) symptomsOf(e *entry) []symptom {
 				continue
 			}
 			at := slices.IndexFunc(groups, func(group []*results.Result) bool {
-				return group[0].Summary() == r.Summary() && group[0].Call == r.Call && view.Dissent(group[0]) == view.Dissent(r) &&
+				return group[0].Summary() == r.Summary() && group[0].Call == r.Call &&
+					view.Dissent(group[0]) == view.Dissent(r) &&
 					errorName.FindString(group[0].Observed) == errorName.FindString(r.Observed)
 			})
 			if at < 0 {

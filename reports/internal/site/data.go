@@ -96,8 +96,9 @@ func (s *site) writeData() error {
 	for i := range s.hip.Results {
 		r := &s.hip.Results[i]
 		document.Results = append(document.Results, briefResult{
-			Case: r.Case, Cell: r.Cell, HIPVersion: r.HIPVersion, Outcome: r.Outcome, Provisional: r.Provisional, Call: r.Call,
-			Stale: view.Stale(r, s.Newest), ROCr: r.ROCr, KFD: r.KFD, Model: r.Model, Dissent: view.Dissent(r),
+			Case: r.Case, Cell: r.Cell, HIPVersion: r.HIPVersion, Outcome: r.Outcome, Provisional: r.Provisional,
+			Call: r.Call, Stale: view.Stale(r, s.Newest), ROCr: r.ROCr, KFD: r.KFD, Model: r.Model,
+			Dissent: view.Dissent(r),
 		})
 	}
 	text, err := json.Marshal(document)

@@ -65,7 +65,8 @@ func (s *site) releaseOf(name string) *release {
 		if reason := s.refusalIn(cell.Cell); reason != "" {
 			r.Refusals = append(r.Refusals, refusal{cell.GPU + " with " + cell.Driver, reason})
 		}
-		if !slices.ContainsFunc(r.inventories, func(in results.Inventory) bool { return slices.Equal(in.Symbols, cell.Symbols) }) {
+		same := func(in results.Inventory) bool { return slices.Equal(in.Symbols, cell.Symbols) }
+		if !slices.ContainsFunc(r.inventories, same) {
 			r.inventories = append(r.inventories, cell.Inventory)
 		}
 	}

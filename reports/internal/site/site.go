@@ -114,7 +114,8 @@ func newSite(m, evidence *results.Matrix) (*site, error) {
 			gate = gates.Gate{Follows: []string{}}
 		}
 		of := s.hip.Of(definition.ID)
-		e := &entry{Case: definition, Slug: slugOf(definition.ID), Gate: gate, Spread: view.SpreadOf(of), cells: view.ByCell(of)}
+		e := &entry{Case: definition, Slug: slugOf(definition.ID), Gate: gate}
+		e.Spread, e.cells = view.SpreadOf(of), view.ByCell(of)
 		s.cases, s.byID[e.ID] = append(s.cases, e), e
 	}
 	for _, name := range s.Releases {
