@@ -76,6 +76,9 @@ func Ask(m *results.Matrix, topic Topic, q Question) (Answer, error) {
 	a.Caveats = caveatsOf(m, a.corners, a.with(Holds))
 	a.FurtherCaveats = caveatsOf(m, a.corners, a.with(Mixed))
 	a.Obstacles = caveatsOf(m, a.subjects, a.with(Broken, Mixed))
+	a.Warnings = append(a.Warnings, a.documentedWarnings()...)
+	a.listDocumented(a.corners)
+	a.Warnings = append(a.Warnings, a.reportedCaveats()...)
 	return a, nil
 }
 

@@ -121,6 +121,7 @@ func (g Gate) explain(lang Language) []string {
 			add("", "ROCm "+evidence.ROCm+": "+evidence.Detail)
 		}
 	}
+	text = append(text, g.documentedLines()...)
 	add("Follows: ", g.Follows...)
 	add("Measured with: ", g.rigs()...)
 	add("Assumed to pass, untested: ", g.stretches(g.untested(g.Assumed))...)
@@ -146,6 +147,9 @@ func (g Gate) explain(lang Language) []string {
 
 // beyond says why a gate that does not go onward leaves out the releases after the last one tested.
 func (g Gate) beyond() string {
+	if g.endsOnDocuments() {
+		return "left out, as the documents have them failing."
+	}
 	if g.Evidence[len(g.Evidence)-1].Closed {
 		return "left out, as the newest is."
 	}
@@ -170,7 +174,8 @@ func (g Gate) caveats(lang Language) []string {
 	}
 	for _, in := range g.Intervals {
 		for _, version := range g.versions {
-			if (version.HIP == in.From.HIP || version.HIP == in.To.HIP && !in.Onward) && !version.BuildUnknown && slices.Contains(g.Assumed, version.ROCm) {
+			atBound := version.HIP == in.From.HIP || version.HIP == in.To.HIP && !in.Onward
+			if atBound && g.sharesVersionWithPass(version) && slices.Contains(g.Assumed, version.ROCm) {
 				twins = append(twins, version.ROCm)
 			}
 		}

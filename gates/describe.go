@@ -57,6 +57,9 @@ func (g Gate) where() string {
 			stretches = append(stretches, "from ROCm "+in.From.ROCm+" to "+in.To.ROCm)
 		}
 	}
+	if g.restsOnDocuments() {
+		return list(stretches) + ", as documented and not only as measured"
+	}
 	return list(stretches)
 }
 

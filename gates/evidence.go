@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hipmatrix/hipmatrix/internal/rocm/documented"
 	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -23,6 +24,8 @@ type subject struct {
 	setAside []*results.Result  // failures that the question does not count
 	// silent holds, by release, the attempts that the question counts and that gave no evidence.
 	silent map[string][]*results.Result
+	// histories holds the documented changes, one history for each behaviour that the case is about.
+	histories []documented.History
 }
 
 // ruling is what the results of one case in one release amount to.

@@ -23,6 +23,8 @@ type Question struct {
 	Variant string
 	// Releases, if any, are the X.Y.Z releases on which the gate may open. Failures on others still close it.
 	Releases []string
+	// Documented lets documented changes decide the releases that were not measured.
+	Documented bool
 
 	// closeMixed keeps a gate sound, and false there, if a release depends on the arch or the driver.
 	closeMixed bool
@@ -53,7 +55,8 @@ type Evidence struct {
 	Closed bool `json:"closed,omitempty"`
 }
 
-// Interval is a stretch of HIP versions on which a gate is true. Both ends are measured passes.
+// Interval is a stretch of HIP versions on which a gate is true. Both ends are measured passes,
+// unless the question asked for the documented gate.
 type Interval struct {
 	From Version `json:"from"`
 	To   Version `json:"to"`
@@ -86,11 +89,15 @@ type Gate struct {
 	// Workarounds are the tested ways around the failures, and Notes what else a reader should know, a sentence each.
 	Workarounds []string `json:"workarounds"`
 	Notes       []string `json:"notes"`
+	// Documented lists the documented changes of the cases, oldest first. It is never nil.
+	Documented []DocumentedChange `json:"documented"`
 
 	subjects []subject
 	versions []Version
 	line     numberLine
 	curable  bool // some case fails, and each that does has a workaround
+	// measuredLine is line without the documents. It is nil unless they were added.
+	measuredLine *numberLine
 }
 
 // Derive answers a question from a matrix. Narrow the matrix with
@@ -133,12 +140,13 @@ func Derive(m *results.Matrix, q Question) (Gate, error) {
 	}
 	g.Follows, g.Confounded = follows(g.subjects)
 	g.line = g.plot(m)
+	g.readDocuments(q)
 	if intervals := g.line.intervals(exactly); len(intervals) > 0 && (q.closeMixed || len(g.with(Mixed)) == 0) {
 		g.Sound, g.Intervals = true, intervals
 		g.listUntested()
 	}
 	g.offerWorkarounds(m)
-	g.Notes = g.notes()
+	g.Notes = append(g.notes(), g.documentedWarnings()...)
 	return g, nil
 }
 

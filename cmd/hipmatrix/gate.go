@@ -36,6 +36,9 @@ The condition's bounds are measured passes. Untested releases between two passes
 and those newer than a pass with no failure after it, are assumed to pass. If no
 version condition is sound, the comment says why and the exit status is 1.
 
+The comment also gives the changes that changelogs, source code and reports
+document. With --documented they decide the releases that were not measured.
+
 --gpu narrows the question, and is what makes a fault profile count. --rocm limits
 where the gate may open; failures on other releases still close it. So do failures
 under a variant, unless --variant none leaves them out.`,
@@ -43,6 +46,7 @@ under a variant, unless --variant none leaves them out.`,
   hipmatrix gate virtual-memory --evidence
   hipmatrix gate async/zero-size
   hipmatrix gate 'async/*' --lang cmake --gpu gfx90a
+  hipmatrix gate pointer/malloc --documented
   hipmatrix gate symbol:hipLaunchHostFunc
   hipmatrix gate --header > hip_gates.h`,
 	}
@@ -50,6 +54,7 @@ under a variant, unless --variant none leaves them out.`,
 	format, lang := formatFlag(command), languageFlag(command)
 	header := command.Flags().Bool("header", false, "print a C include file with a macro for each case, by default for all")
 	whole := command.Flags().Bool("evidence", false, "for a function or feature, print the whole evidence")
+	documented := command.Flags().Bool("documented", false, "let documented changes decide the releases that were not measured")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		switch {
 		case *header && (*lang != string(gates.C) || *format != "text"):
@@ -62,7 +67,7 @@ under a variant, unless --variant none leaves them out.`,
 		if err != nil {
 			return err
 		}
-		question := gates.Question{Cases: asked.topic.Core}
+		question := gates.Question{Cases: asked.topic.Core, Documented: *documented}
 		m, err := selected.focus(asked.matrix, &question)
 		if err != nil {
 			return err
