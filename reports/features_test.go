@@ -72,7 +72,9 @@ func TestAFeaturesPageGivesTheGateTheCaveatsAndTheCases(t *testing.T) {
 		"6.4.3 managed/zero-size Do not count on: Managed memory of 0 bytes succeeds. Workaround: hipMalloc works",
 		"Core cases, which decide Case 5.2.3 6.4.3 7.2.4 managed/shared")
 	expect(t, files["index.html"], `title="5.2: no, measured for 5.2.3"`, `title="6.4: yes, with caveats, measured for 6.4.3"`,
-		`title="7.2: depends on GPU or driver, measured for 7.2.4"`, `: unknown"`)
+		`title="7.2: depends on GPU or driver, measured for 7.2.4"`, `: unknown"`,
+		`title="5.3: no, documented for 5.3.0`, `title="5.4: yes, documented for 5.4.0`)
+	expect(t, words(files["cases/stream/host-function.html"]), "Documented not measured", "5.4.0: fixed")
 	expect(t, words(files["cases/managed/zero-size.html"]), "Part of Managed memory")
 }
 

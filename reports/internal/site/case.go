@@ -17,6 +17,7 @@ type casePage struct {
 	Grid       []gridLine
 	Stack      []string
 	References []cudaResult
+	Documents  []document
 	Snippets   []snippet
 	Symptoms   []symptom
 	Workaround *workaround
@@ -90,6 +91,7 @@ func (s *site) casePage(e *entry) casePage {
 		page: s.page(e.Page(), "matrix", e.ID), Case: e, PartOf: s.featuresOf(e),
 		Symptoms: s.symptomsOf(e), Workaround: s.workaroundOf(e), Sources: referencesIn(e.Source),
 	}
+	p.Documents = documentsOf(e.Gate.Documented, e.ID)
 	p.Stack = view.Stack(&results.Matrix{Results: s.hip.Of(e.ID)}, s.places)
 	cellOf := func(cell results.Cell, r *results.Result) gridCell {
 		anchor := s.anchorOf(cell)

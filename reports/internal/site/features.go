@@ -124,7 +124,7 @@ func (s *site) gatherFeatures(q gates.Question) {
 	}
 }
 
-// bandCellOf gives the worst that was measured in a series.
+// bandCellOf gives the worst that was measured in a series, or else the worst that is documented.
 func bandCellOf(answer gates.Answer, column series) bandCell {
 	cell := bandCell{Series: column.Name, shows: notKnown}
 	for _, evidence := range answer.Evidence {
@@ -137,6 +137,20 @@ func bandCellOf(answer gates.Answer, column series) bandCell {
 		}
 		cell.shows = min(cell.shows, shows)
 		cell.releases = append(cell.releases, evidence.ROCm)
+	}
+	if cell.shows != notKnown {
+		return cell
+	}
+	cell.documented = true
+	for _, release := range column.releases {
+		verdict, _ := answer.DocumentedOn(release)
+		shows := usabilityOf(verdict)
+		if shows < cell.shows {
+			cell.shows, cell.releases = shows, nil
+		}
+		if shows == cell.shows && shows != notKnown {
+			cell.releases = append(cell.releases, release)
+		}
 	}
 	return cell
 }
@@ -155,10 +169,11 @@ func usabilityOf(verdict gates.Verdict) usability {
 
 type featurePage struct {
 	page
-	Feature  *feature
-	Snippets []snippet
-	Caveats  []shownCaveat
-	Groups   []overviewSection
+	Feature   *feature
+	Snippets  []snippet
+	Caveats   []shownCaveat
+	Documents []document
+	Groups    []overviewSection
 }
 
 // shownCaveat is a caveat with the pages of its case and workaround, which are nil if the site leaves them out.
@@ -171,6 +186,7 @@ type shownCaveat struct {
 func (s *site) writeFeatures() error {
 	for _, f := range s.Features {
 		p := featurePage{page: s.page(f.Page(), "matrix", f.Title), Feature: f}
+		p.Documents = documentsOf(f.Documented, "")
 		if f.Sound {
 			p.Snippets = snippetsOf(f.Condition, f.Code)
 		}
