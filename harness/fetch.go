@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/hipmatrix/hipmatrix/harness/internal/job"
 )
 
 // Fetch gets the selected runtimes and the virtual GPU ready for p.Executor, so
@@ -31,6 +33,7 @@ func Fetch(ctx context.Context, p Params) error {
 			continue
 		}
 		done()
+		problems = append(problems, job.FetchCompiler(ctx, w.plan.Cases, w.config, wanted, provided, w.display.Say))
 		w.display.Say(fmt.Sprintf("%s: ready as %s", wanted.Name(), cmp.Or(provided.SIF, provided.Image, provided.Prefix)))
 	}
 	if err := errors.Join(problems...); err != nil {

@@ -7,17 +7,17 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
 // underBothExecutors runs a test as one subtest for each executor.
 func underBothExecutors(t *testing.T, test func(*testing.T, Executor)) {
-	if testing.Short() {
-		t.Skip("it compiles and runs several programs")
-	}
+	testrig.Slow(t)
 	t.Parallel()
 	for _, executor := range []Executor{Local, Container} {
 		t.Run(string(executor), func(t *testing.T) {
@@ -66,6 +66,8 @@ func TestAProgramGetsOneVerdictUnderBothExecutors(t *testing.T) {
 				inC(t, "child-executes-itself", isSecond+`int status, wait(int *);
 					if (!fork()) execl("./reproducer", "again", NULL);
 					wait(&status); return status != 7 << 8;`),
+				inC(t, "shell", `return system("test $(ls /dev/null | wc -l) = 1") != 0;`),
+				inC(t, "absent-command", `return system("no-such-command") != 0;`),
 				inC(t, "orphan", "if (!fork()) { if (!fork()) { "+hoard+" } _exit(0); } pause();"),
 				inC(t, "daemon", "if (!fork()) { setsid(); if (!fork()) { "+hoard+" } _exit(0); } pause();"),
 				besideWaits(t, "leaves", "_exit(0);"),
@@ -75,6 +77,8 @@ func TestAProgramGetsOneVerdictUnderBothExecutors(t *testing.T) {
 		})
 		expect(t, o.of(t, "try/executes-itself"), "fail", "exit status 7")
 		expect(t, o.of(t, "try/child-executes-itself"), "pass", "")
+		expect(t, o.of(t, "try/shell"), "pass", "")
+		expect(t, o.of(t, "try/absent-command"), "error", "no-such-command")
 		expect(t, o.of(t, "try/orphan"), "error", "more than 256 MiB")
 		expect(t, o.of(t, "try/daemon"), "error", "more than 256 MiB")
 		expect(t, o.of(t, "try/leaves"), "pass", "")
@@ -88,9 +92,7 @@ func TestAProgramGetsOneVerdictUnderBothExecutors(t *testing.T) {
 }
 
 func TestAFullScratchFolderIsAnErrorOfItsOwnJobsOnly(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it writes a gigabyte")
-	}
+	testrig.Slow(t)
 	t.Parallel()
 	needEngine(t)
 	fills := inC(t, "fills", `static char block[1 << 20];
@@ -113,9 +115,7 @@ func TestARemovedScratchFolderIsAnErrorOfItsOwnJobsOnly(t *testing.T) {
 }
 
 func TestTheCallersLimitsChangeNoVerdict(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it measures three times")
-	}
+	testrig.Slow(t)
 	t.Parallel()
 	bin := ready(t)
 	usesStack := func(name, mebibytes string) string {
@@ -138,5 +138,28 @@ func TestTheCallersLimitsChangeNoVerdict(t *testing.T) {
 		if limits := o.results[0].Limits; !slices.Contains(limits, c.recorded) {
 			t.Errorf("under ulimit %s the limits are recorded as %v", c.limit, limits)
 		}
+	}
+}
+
+func TestAProgramThatNoReleaseParsesIsRefused(t *testing.T) {
+	t.Parallel()
+	ready(t)
+	store := results.Store{Dir: filepath.Join(t.TempDir(), "store")}
+	p := Params{Selection: Selection{ROCm: []string{"5.7", "6.4"}, GPUs: oneCell.GPUs}, Executor: Local, Store: store}
+	p.Reproducers = []Reproducer{inC(t, "sound", ""), inC(t, "typo", "int n return n;")}
+	report, err := Run(t.Context(), p)
+	if report != nil || err == nil || !strings.Contains(err.Error(), "typo.c:9:7: error: expected") {
+		t.Errorf("the run gave the report %v and the error %v", report, err)
+	}
+	if headers, _ := store.Headers(); len(headers) > 0 {
+		t.Errorf("the store has %v", headers)
+	}
+
+	// What only the newer release cannot parse is that release's result.
+	p.Reproducers = []Reproducer{{Path: write(t, filepath.Join(t.TempDir(), "old.c"),
+		"#include <hip/hip_version.h>\n#if HIP_VERSION_MAJOR > 5\nint n return n;\n#endif\nint main(void) {}\n")}}
+	got := measured(t, p).summaries()
+	if got["5.7.1 virtual:gfx90a try/old"] != "pass" || got["6.4.3 virtual:gfx90a try/old"] != "missing" {
+		t.Errorf("got %v", got)
 	}
 }

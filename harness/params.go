@@ -33,13 +33,17 @@ const (
 	Slurm     Executor = "slurm"
 )
 
-// Reproducer is a C or C++ file that runs as the case try/NAME. It passes if it
+// Reproducer is a C, C++ or HIP file that runs as the case try/NAME. It passes if it
 // exits with 0, prints everything in Expect and nothing in Reject. Each pattern
-// is a piece of text or a regular expression.
+// is a piece of text or a regular expression: \Q...\E is only the one, and (?:...) only the other.
 type Reproducer struct {
 	Path           string
 	Expect, Reject []string
 	Timeout        time.Duration // 0 leaves the configured deadlines
+	// Flags go to the compiler and the linker, and Args to the program.
+	Flags, Args []string
+	// With holds the paths of further sources, headers and data files.
+	With []string
 }
 
 // Params describe a run.

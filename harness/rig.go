@@ -61,6 +61,7 @@ func (w *work) rig(ctx context.Context) (*rig, error) {
 	case err == nil:
 		r.containers = container.New(container.Params{
 			Engine: engine, Probe: probe, Fetcher: r.local.Fetcher, System: w.system, Config: w.config, Display: w.display, Jobs: w.Jobs,
+			NeedsShell: slices.ContainsFunc(w.plan.Cases, config.Program.NeedsShell),
 		})
 	case r.fallBack:
 		w.display.Say("no container engine answers, so cells run with the local executor (`hipmatrix doctor` says why)")

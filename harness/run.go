@@ -25,6 +25,7 @@ func Run(ctx context.Context, p Params) (*Report, error) {
 		return nil, err
 	}
 	defer w.display.Close()
+	w.screens = true
 	if err := w.readBaseline(); err != nil {
 		return nil, err
 	}
@@ -61,6 +62,10 @@ func (w *work) runHere(ctx context.Context, header results.Header, earlier measu
 		return nil, &RigError{err}
 	}
 	defer rig.close()
+	w.jobs = job.All(w.plan.Cases)
+	if err := w.screen(ctx, rig, w.jobs); err != nil {
+		return nil, err
+	}
 	journal, err := w.Store.Create(header)
 	if err != nil {
 		return nil, &RigError{fmt.Errorf("%w; name a writable folder with --store", err)}
@@ -99,19 +104,9 @@ func (w *work) measure(
 	defer abort(nil)
 	recorder := record.Start(w.plan, journal, w.display, abort)
 	measure.Run(ctx, measure.Options{
-		Cells: w.plan.ByRuntime(),
-		Jobs:  job.All(w.plan.Cases),
-		Rig: &target.Rig{
-			Config:     w.config,
-			System:     w.system,
-			Driver:     w.system.Driver().WithRelease(w.config.DriverRelease),
-			VirtualGPU: rig.virtualGPU,
-			Processors: make(target.Semaphore, w.Jobs),
-			Sessions:   make(target.Semaphore, w.Jobs+1), // One cell opens while the others work.
-			Profiles:   w.Profiles,
-			Exhaust:    w.AllowExhaustion,
-			Notify:     w.display.Say,
-		},
+		Cells:    w.plan.ByRuntime(),
+		Jobs:     w.jobs,
+		Rig:      w.targetRig(rig),
 		Executor: rig,
 		Sink:     recorder,
 		Earlier:  earlier,
@@ -119,6 +114,21 @@ func (w *work) measure(
 		Recheck:  w.Recheck,
 	})
 	return recorder.Finish(), context.Cause(ctx)
+}
+
+// targetRig returns what the targets of a run share.
+func (w *work) targetRig(rig *rig) *target.Rig {
+	return &target.Rig{
+		Config:     w.config,
+		System:     w.system,
+		Driver:     w.system.Driver().WithRelease(w.config.DriverRelease),
+		VirtualGPU: rig.virtualGPU,
+		Processors: make(target.Semaphore, w.Jobs),
+		Sessions:   make(target.Semaphore, w.Jobs+1), // One cell opens while the others work.
+		Profiles:   w.Profiles,
+		Exhaust:    w.AllowExhaustion,
+		Notify:     w.display.Say,
+	}
 }
 
 func (w *work) announce(run string) {

@@ -13,6 +13,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/cases"
 	"github.com/hipmatrix/hipmatrix/harness/internal/batch"
 	"github.com/hipmatrix/hipmatrix/harness/internal/batch/slurm"
+	"github.com/hipmatrix/hipmatrix/harness/internal/job"
 	"github.com/hipmatrix/hipmatrix/harness/internal/measure"
 	"github.com/hipmatrix/hipmatrix/harness/internal/plan"
 	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
@@ -29,6 +30,9 @@ func (w *work) runOnSlurm(ctx context.Context, header results.Header, jobs int) 
 		return nil, err
 	}
 	if _, err := w.Store.Headers(); err != nil && !errors.Is(err, results.ErrNoStore) {
+		return nil, err
+	}
+	if err := w.screenForCluster(ctx); err != nil {
 		return nil, err
 	}
 	header.Plan = batch.PlanHash([]string{w.config.Slurm.Partition, w.config.Slurm.GRES}, orders)
@@ -116,7 +120,11 @@ func (w *work) sendOrders(ctx context.Context, header results.Header, orders []b
 			if _, tried := fetched[runtime.Name()]; !tried {
 				task := w.display.Start(runtime.Name())
 				defer task.End()
-				_, fetched[runtime.Name()] = rig.local.Fetcher.Fetch(ctx, runtime, task)
+				provided, err := rig.local.Fetcher.Fetch(ctx, runtime, task)
+				if err == nil {
+					err = job.FetchCompiler(ctx, w.plan.Cases, w.config, runtime, provided, w.display.Say)
+				}
+				fetched[runtime.Name()] = err
 			}
 			return fetched[runtime.Name()]
 		},

@@ -11,9 +11,10 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/cases"
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
+	"github.com/hipmatrix/hipmatrix/harness/internal/job"
 	"github.com/hipmatrix/hipmatrix/harness/internal/plan"
 	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
-	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/internal/probe/pattern"
 	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -28,6 +29,10 @@ type work struct {
 	builtIn []results.Case
 	plan    plan.Plan
 	display *progress.Display
+	// jobs are the plan's cases, once this machine starts to measure them.
+	jobs []job.Job
+	// screens is not set on a cluster's node, which sees too few releases to call a program malformed.
+	screens bool
 }
 
 // prepare checks all input before anything is downloaded or written. The caller
@@ -63,10 +68,22 @@ func prepare(p Params, elsewhere bool) (*work, error) {
 	}
 	w.Jobs = w.jobsAtOnce(p.Jobs)
 	w.display = progress.New(p.Progress)
-	for _, warning := range warnings {
+	for _, warning := range append(warnings, patternWarnings(w.plan.Cases)...) {
 		w.display.Say("warning: " + warning)
 	}
 	return w, nil
+}
+
+func patternWarnings(cases []config.Program) []string {
+	var warnings []string
+	for _, p := range cases {
+		for _, given := range slices.Concat(p.Expect, p.Reject) {
+			if warning := pattern.Warning(given); warning != "" {
+				warnings = append(warnings, p.ID+": "+warning+"; expect-text and reject-text say that text is meant")
+			}
+		}
+	}
+	return warnings
 }
 
 func (w *work) jobsAtOnce(asked int) int {
@@ -114,7 +131,9 @@ func (w *work) machine() (machine plan.Machine, warnings []string, err error) {
 func (w *work) suite() ([]config.Program, error) {
 	var suite []config.Program
 	for _, r := range w.Reproducers {
-		p, err := config.ReadProgram(r.Path, wire.Judge{Expect: r.Expect, Reject: r.Reject}, r.Timeout)
+		p, err := config.ReadProgram(r.Path, config.ProgramOptions{
+			Expect: r.Expect, Reject: r.Reject, Flags: r.Flags, Args: r.Args, With: r.With, Timeout: r.Timeout,
+		})
 		if err != nil {
 			return nil, err
 		}

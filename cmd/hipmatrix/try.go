@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hipmatrix/hipmatrix/harness"
+	"github.com/hipmatrix/hipmatrix/internal/probe/pattern"
 	"github.com/hipmatrix/hipmatrix/internal/text/duration"
 	"github.com/hipmatrix/hipmatrix/reports"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -20,15 +21,18 @@ func tryCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "try FILE...",
 		GroupID: groupMeasure,
-		Short:   "Run a C or C++ reproducer across the matrix",
+		Short:   "Run a C, C++ or HIP reproducer across the matrix",
 		Long: `Compile a reproducer against each release's own headers and run it in every
-selected cell. Exit status 0 is a pass, and any other a fail; not compiling on a
-release is missing. The results are kept as the case try/NAME, so that
-"hipmatrix gate try/NAME" gives its #if.
+selected cell. A program with kernels is compiled by each release's own clang,
+which is fetched the first time. Exit status 0 is a pass, and any other a fail;
+not compiling on a release is missing. The results are kept as the case try/NAME,
+so that "hipmatrix gate try/NAME" gives its #if.
 
-A PATTERN is a piece of text or a regular expression.`,
-		Example: `  hipmatrix try bug.cpp
+A PATTERN matches as plain text or as a regular expression. Brackets around a
+word, as in [PASS], are plain text.`,
+		Example: `  hipmatrix try saxpy.hip
   hipmatrix try bug.cpp --expect 'status: 0' --reject 'invalid argument'
+  hipmatrix try bug.cpp --with helper.cpp --flag -DSIZE=64 --arg 3
   hipmatrix try bug.c --rocm 7.2 --gpu virtual:gfx90a --timeout 5s`,
 		Args: cobra.MinimumNArgs(1),
 	}
@@ -65,28 +69,66 @@ func warnIfMissingEverywhere(w io.Writer, m *results.Matrix) {
 	}
 }
 
-// reproducerFlags are the flags that say how a reproducer is judged.
+// reproducerFlags are the flags that say how a reproducer is built, run and judged.
 type reproducerFlags struct {
-	expect, reject []string
-	timeout        string
+	expect, reject    patternFlags
+	with, flags, args []string
+	timeout           string
+}
+
+// patternFlags are the three ways to give the patterns of one kind.
+type patternFlags struct {
+	either, text, regex []string
 }
 
 func addReproducerFlags(command *cobra.Command) *reproducerFlags {
 	r, flags := &reproducerFlags{}, command.Flags()
-	flags.StringArrayVar(&r.expect, "expect", nil, "pass only if the output has this `PATTERN`; repeatable")
-	flags.StringArrayVar(&r.reject, "reject", nil, "fail if the output has this `PATTERN`; repeatable")
+	flags.StringArrayVar(&r.expect.either, "expect", nil, "pass only if the output has this `PATTERN`; repeatable")
+	flags.StringArrayVar(&r.expect.text, "expect-text", nil, "as --expect, for plain `TEXT`")
+	flags.StringArrayVar(&r.expect.regex, "expect-regex", nil, "as --expect, for a regular `EXPRESSION`")
+	flags.StringArrayVar(&r.reject.either, "reject", nil, "fail if the output has this `PATTERN`; repeatable")
+	flags.StringArrayVar(&r.reject.text, "reject-text", nil, "as --reject, for plain `TEXT`")
+	flags.StringArrayVar(&r.reject.regex, "reject-regex", nil, "as --reject, for a regular `EXPRESSION`")
+	flags.StringArrayVar(&r.with, "with", nil, "another source, header or data `FILE` of the program; repeatable")
+	flags.StringArrayVar(&r.flags, "flag", nil, "one `FLAG` for the compiler and the linker; repeatable")
+	flags.StringArrayVar(&r.args, "arg", nil, "one argument, `ARG`, for the program; repeatable")
 	flags.StringVar(&r.timeout, "timeout", "", "the `TIME` after which the program counts as hanging, such as 10s")
 	return r
 }
 
-// of returns the files as reproducers that are judged so.
-func (r *reproducerFlags) of(files []string) (all []harness.Reproducer, err error) {
-	rules, patterns := harness.Reproducer{Expect: r.expect, Reject: r.reject}, slices.Concat(r.expect, r.reject)
-	switch {
-	case slices.Contains(patterns, ""):
+// patterns returns the values of the flag and its two variants, in the form that a Reproducer takes.
+func (p patternFlags) patterns(flag string) ([]string, error) {
+	if slices.Contains(slices.Concat(p.either, p.text, p.regex), "") {
 		return nil, errors.New("an empty pattern for --expect or --reject would match any output")
-	case len(files) == 0 && (len(patterns) > 0 || r.timeout != ""):
+	}
+	all := slices.Clone(p.either)
+	for _, text := range p.text {
+		all = append(all, pattern.Text(text))
+	}
+	for _, expression := range p.regex {
+		regex, err := pattern.Regex(expression)
+		if err != nil {
+			return nil, fmt.Errorf("%s-regex: %w", flag, err)
+		}
+		all = append(all, regex)
+	}
+	return all, nil
+}
+
+// of returns the files as reproducers that are built, run and judged so.
+func (r *reproducerFlags) of(files []string) (all []harness.Reproducer, err error) {
+	rules := harness.Reproducer{With: r.with, Flags: r.flags, Args: r.args}
+	if rules.Expect, err = r.expect.patterns("--expect"); err != nil {
+		return nil, err
+	}
+	if rules.Reject, err = r.reject.patterns("--reject"); err != nil {
+		return nil, err
+	}
+	switch {
+	case len(files) == 0 && (len(rules.Expect)+len(rules.Reject) > 0 || r.timeout != ""):
 		return nil, errors.New("--expect, --reject and --timeout are for a reproducer's file")
+	case len(files) == 0 && len(r.with)+len(r.flags)+len(r.args) > 0:
+		return nil, errors.New("--with, --flag and --arg are for a reproducer's file")
 	case r.timeout != "":
 		if rules.Timeout, err = duration.Parse(r.timeout); err != nil {
 			return nil, fmt.Errorf("--timeout: %w", err)

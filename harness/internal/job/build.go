@@ -2,47 +2,59 @@ package job
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"sync"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
 	"github.com/hipmatrix/hipmatrix/internal/probe/program"
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/internal/rocm/debianroot"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
-// builds holds the compiled reproducers of a run and the headers of its runtimes,
+// builds holds the compiled reproducers of a run, and the headers and compilers of its runtimes,
 // so that the cells of one release share them.
 type builds struct {
-	programs memo[buildKey, wire.Built]
-	headers  memo[string, map[string][]byte] // by the runtime's ID
+	programs memo[string, wire.Built] // by buildKey
+	// These two are by the runtime's ID.
+	headers   memo[string, map[string][]byte]
+	compilers memo[string, fetchedCompiler]
 }
 
-type buildKey struct {
-	runtime, name, source, arch string
+// fetchedCompiler keeps a failure too, so that a mirror that does not answer is waited for once.
+type fetchedCompiler struct {
+	debianroot.Compiler
+	err error
 }
 
-// build compiles a reproducer with the runtime's own compiler or, if it has none, with the host's.
+// buildKey names a build by all that goes into it.
+func buildKey(toolchain string, source wire.Build) string {
+	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q %q", toolchain, source)))
+}
+
+// build compiles a reproducer: with the runtime's hipcc, else with its release's clang if the program needs that,
+// else with the compiler of the image or the host.
 func (b *builds) build(ctx context.Context, cell Cell, p config.Program) (wire.Built, error) {
 	if !cell.NeedsROCm() {
 		const reason = "reproducers are compiled against HIP, not CUDA"
 		return wire.Built{Refusal: &results.Finding{Outcome: results.Skip, Reason: reason}}, nil
 	}
-	compiler := cell.Session.Ready.Compiler
-	source := wire.Build{Name: p.File, Source: p.Reproducer}
-	if program.CompilesKernels(compiler) {
+	source := p.Build()
+	usesClang := needsClang(cell.Runtime, p)
+	if usesClang || program.CompilesKernels(cell.Session.Ready.Compiler) {
 		source.Arch = cell.Arch
 	}
-	key := buildKey{cell.Provided.ID, source.Name, source.Source, source.Arch}
-	return b.programs.get(key, func() (wire.Built, error) {
+	return b.programs.get(buildKey(cell.Provided.ID, source), func() (wire.Built, error) {
+		if usesClang {
+			return b.buildWithClang(ctx, cell, source)
+		}
 		if err := cell.Rig.Processors.Acquire(ctx); err != nil {
 			return wire.Built{}, err
 		}
 		defer cell.Rig.Processors.Release()
-		if compiler == "" {
+		if cell.Session.Ready.Compiler == "" {
 			return b.buildOnHost(ctx, cell, source)
 		}
 		reply, err := cell.Session.Ask(ctx, wire.Request{Build: &source})
@@ -70,52 +82,8 @@ func (b *builds) buildOnHost(ctx context.Context, cell Cell, source wire.Build) 
 		return wire.Built{}, err
 	}
 	defer os.RemoveAll(include)
-	for name, content := range headers {
-		if !filepath.IsLocal(name) {
-			return wire.Built{}, fmt.Errorf("the image has a header named %q", name)
-		}
-		path := filepath.Join(include, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content, 0o600)); err != nil {
-			return wire.Built{}, err
-		}
+	if err := program.WriteFiles(include, headers); err != nil {
+		return wire.Built{}, fmt.Errorf("copying the runtime's headers: %w", err)
 	}
 	return program.Toolchain{Compiler: compiler, Include: include}.Build(ctx, source)
-}
-
-// memo makes each value once, however many goroutines ask for it.
-type memo[Key comparable, Value any] struct {
-	mu      sync.Mutex
-	entries map[Key]*memoEntry[Value]
-}
-
-type memoEntry[Value any] struct {
-	mu    sync.Mutex
-	value *Value
-}
-
-// get returns the key's value. An error is not kept, since it may be one cell's fault alone.
-func (m *memo[Key, Value]) get(key Key, produce func() (Value, error)) (Value, error) {
-	entry := m.entry(key)
-	entry.mu.Lock()
-	defer entry.mu.Unlock()
-	if entry.value != nil {
-		return *entry.value, nil
-	}
-	value, err := produce()
-	if err == nil {
-		entry.value = &value
-	}
-	return value, err
-}
-
-func (m *memo[Key, Value]) entry(key Key) *memoEntry[Value] {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.entries == nil {
-		m.entries = map[Key]*memoEntry[Value]{}
-	}
-	if m.entries[key] == nil {
-		m.entries[key] = &memoEntry[Value]{}
-	}
-	return m.entries[key]
 }

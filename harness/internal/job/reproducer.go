@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
@@ -29,10 +30,41 @@ func (r reproducer) Prepare(ctx context.Context, cell Cell) (wire.Job, *results.
 	}
 	request := cell.request(r.definition.Case)
 	request.Binary = built.Binary
+	request.Files = built.Files
+	request.Args = r.definition.Args
 	request.Judge = r.definition.Judge
 	if deadline := r.definition.Deadline; deadline > 0 {
 		request.CaseDeadline = deadline
 		request.CallDeadline = 2 * deadline // Only the case's deadline counts.
 	}
 	return request, nil, nil
+}
+
+// IsCompiled reports whether a job is built from the user's source.
+func IsCompiled(j Job) bool {
+	_, compiled := j.(reproducer)
+	return compiled
+}
+
+// Malformed builds the jobs that are compiled, and returns the compiler's message for each case whose source has a
+// fault of its own. The builds are kept for Prepare.
+func Malformed(ctx context.Context, cell Cell, jobs []Job) map[string]string {
+	messages := map[string]string{}
+	var mu sync.Mutex
+	var building sync.WaitGroup
+	for _, j := range jobs {
+		r, compiled := j.(reproducer)
+		if !compiled {
+			continue
+		}
+		building.Go(func() {
+			if built, err := r.builds.build(ctx, cell, r.definition); err == nil && built.Malformed {
+				mu.Lock()
+				defer mu.Unlock()
+				messages[r.definition.ID] = built.Refusal.Output
+			}
+		})
+	}
+	building.Wait()
+	return messages
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hipmatrix/hipmatrix/internal/probe/pattern"
 	"github.com/hipmatrix/hipmatrix/internal/probe/proc"
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 	"github.com/hipmatrix/hipmatrix/internal/text/lazyregexp"
@@ -182,14 +183,14 @@ func (r Run) programVerdict(status int) results.Finding {
 		return rigFault(fmt.Sprintf("the program printed %d MiB, and only %d MiB can be searched",
 			output.size>>20, maxJudged>>20))
 	}
-	for _, pattern := range rules.Expect {
-		if !output.contains(pattern) {
-			return failure(fmt.Sprintf("output without %q", pattern), fmt.Sprintf("output with %q", pattern))
+	for _, expected := range rules.Expect {
+		if !output.contains(expected) {
+			return failure("output without "+pattern.Describe(expected), "output with "+pattern.Describe(expected))
 		}
 	}
-	for _, pattern := range rules.Reject {
-		if output.contains(pattern) {
-			return failure(fmt.Sprintf("output with %q", pattern), fmt.Sprintf("output without %q", pattern))
+	for _, rejected := range rules.Reject {
+		if output.contains(rejected) {
+			return failure("output with "+pattern.Describe(rejected), "output without "+pattern.Describe(rejected))
 		}
 	}
 	return results.Finding{Outcome: results.Pass}

@@ -38,6 +38,26 @@ func isExplicit(pattern string) bool {
 		strings.HasPrefix(pattern, "(?:") && strings.HasSuffix(pattern, ")")
 }
 
+// Describe quotes a pattern for a message, as its author wrote it.
+func Describe(pattern string) string {
+	switch {
+	case !isExplicit(pattern):
+	case pattern[0] == '(':
+		// Someone else's "(?:a)|(?:b)" has the same ends, and stays whole.
+		if inside := pattern[3 : len(pattern)-1]; compiles(inside) {
+			return fmt.Sprintf("a match of %q", inside)
+		}
+	case strings.Count(pattern, `\E`) == 1:
+		return fmt.Sprintf("%q", pattern[2:len(pattern)-2])
+	}
+	return fmt.Sprintf("%q", pattern)
+}
+
+func compiles(expression string) bool {
+	_, err := regexp.Compile(expression)
+	return err == nil
+}
+
 // Matches reports whether the output holds the pattern.
 func Matches(pattern string, output []byte) bool {
 	if bytes.Contains(output, []byte(pattern)) {

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 )
 
 // LibraryVariable tells a built program which libamdhip64 to load.
@@ -46,6 +48,21 @@ func UseLoader(program []byte, loader, dir string) ([]byte, error) {
 // these values, from the host's own programs that it starts.
 func LoaderVariables(libraryPath, preload string) []string {
 	return []string{"HIPMATRIX_LOADED=1", "HIPMATRIX_LIBRARY_PATH=" + libraryPath, "HIPMATRIX_PRELOAD=" + preload}
+}
+
+// addLibraries adds to a program's files those of the libraries that it needs. They are given as paths, by soname.
+func addLibraries(built wire.Built, libraries map[string]string) error {
+	file, err := elf.NewFile(bytes.NewReader(built.Binary))
+	if err != nil {
+		return fmt.Errorf("reading the built program: %w", err)
+	}
+	needed, err := file.ImportedLibraries()
+	for _, soname := range needed {
+		if path := libraries[soname]; path != "" && err == nil {
+			built.Files[soname], err = os.ReadFile(path)
+		}
+	}
+	return err
 }
 
 // WriteFiles writes files, by their paths below dir.

@@ -100,10 +100,17 @@ type Build struct {
 	Name   string `json:"name"` // the file's name, whose extension tells C from C++
 	Source string `json:"source"`
 	Arch   string `json:"arch"`
+	// With holds further sources, headers and data, and Flags go to the compiler and the linker.
+	With  []results.File `json:"with,omitempty"`
+	Flags []string       `json:"flags,omitempty"`
 }
 
 // Built is a program, or the finding that takes the place of its run.
 type Built struct {
-	Binary  []byte           `json:"binary,omitempty"`
-	Refusal *results.Finding `json:"refusal,omitempty"`
+	Binary []byte `json:"binary,omitempty"`
+	// Files must lie beside the program when it runs.
+	Files   map[string][]byte `json:"files,omitempty"`
+	Refusal *results.Finding  `json:"refusal,omitempty"`
+	// Malformed means that the refusal looks like a slip of the author's, and not like something that the release lacks.
+	Malformed bool `json:"malformed,omitempty"`
 }

@@ -16,10 +16,19 @@ func File(c results.Case) string {
 	return text.Word(c.Source)
 }
 
-// Rules returns the flags by which a tried case was judged, each after a space.
+// Rules returns the flags by which a tried case was built, run and judged, each after a space.
 // Without them, the same file would be another case with other verdicts.
 func Rules(c results.Case) string {
 	var flags strings.Builder
+	for _, file := range c.With {
+		flags.WriteString(" --with " + text.Word(file.Name))
+	}
+	for _, flag := range c.Flags {
+		flags.WriteString(" --flag " + text.Word(flag))
+	}
+	for _, argument := range c.Args {
+		flags.WriteString(" --arg " + text.Word(argument))
+	}
 	for _, pattern := range c.Expect {
 		flags.WriteString(" --expect " + text.Word(pattern))
 	}

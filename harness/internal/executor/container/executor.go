@@ -50,6 +50,8 @@ type Params struct {
 	Display *progress.Display
 	// Jobs is how many cases may run in one container at a time.
 	Jobs int
+	// NeedsShell has the containers of Debian's builds given a shell and the usual commands, which they lack.
+	NeedsShell bool
 }
 
 // Executor implements executor.Executor.
@@ -58,6 +60,7 @@ type Executor struct {
 	owner   string
 	images  *images
 	janitor func() (*janitor, error)
+	shell   shell
 }
 
 // New returns an executor, which must be closed. It points testcontainers,
@@ -81,6 +84,11 @@ func (e *Executor) Close() {
 
 // Provide implements executor.Executor.
 func (e *Executor) Provide(ctx context.Context, r config.Runtime, task *progress.Task) (source.Runtime, func(), error) {
+	if e.NeedsShell && len(r.Debian) > 0 {
+		if err := e.shell.fetch(ctx, e.Fetcher, r, task); err != nil {
+			return source.Runtime{}, nil, err
+		}
+	}
 	runtime, done, err := e.images.provide(ctx, r, task)
 	return runtime, done, e.Engine.blame(err)
 }
@@ -107,6 +115,9 @@ func (e *Executor) Start(ctx context.Context, cell executor.Cell) (*executor.Ses
 		toCopy = files
 		created, err = e.create(starting, cell, nil)
 	}
+	if err == nil && e.addsShell(cell.Runtime) {
+		err = e.copyShell(starting, created.GetContainerID())
+	}
 	var link executor.Link
 	if err == nil {
 		link, err = e.launch(starting, created, toCopy)
@@ -123,7 +134,7 @@ func (e *Executor) Start(ctx context.Context, cell executor.Cell) (*executor.Ses
 // shortcut spares a slow storage driver, by mounting an imported image's /usr from the folder that it was
 // made of, and those files of the kit that any user may run. It also returns the files that must still be copied.
 func (e *Executor) shortcut(runtime source.Runtime, kit map[string]string) ([]mount.Mount, map[string]string) {
-	if !e.Engine.usesFUSE || runtime.Prefix == "" {
+	if !e.Engine.usesFUSE || runtime.Prefix == "" || e.addsShell(runtime) {
 		return nil, kit
 	}
 	toCopy := map[string]string{}
@@ -161,6 +172,9 @@ func (e *Executor) create(ctx context.Context, cell executor.Cell, mounts []moun
 				// The supervisor's input ends with our connection, so it goes when we do.
 				c.OpenStdin, c.StdinOnce, c.AttachStdin, c.AttachStdout, c.AttachStderr = true, true, true, true, true
 				c.User, c.WorkingDir, c.Volumes = e.user(), "/", map[string]struct{}{kitDir: {}}
+				if e.addsShell(cell.Runtime) {
+					c.Volumes[shellDir] = struct{}{}
+				}
 			},
 			HostConfigModifier:       func(c *container.HostConfig) { *c = confinement },
 			EndpointSettingsModifier: func(networks map[string]*network.EndpointSettings) { clear(networks) },

@@ -1,0 +1,69 @@
+//go:build linux
+
+package harness
+
+import (
+	"crypto/rand"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
+	"github.com/hipmatrix/hipmatrix/results"
+)
+
+// inHIP returns a reproducer in a file of that name, which includes HIP's header.
+func inHIP(t *testing.T, name, code string) Reproducer {
+	return Reproducer{Path: write(t, filepath.Join(t.TempDir(), name), "#include <hip/hip_runtime.h>\n"+code)}
+}
+
+func TestEachReleaseCompilesKernelsWithItsOwnClang(t *testing.T) {
+	testrig.Slow(t)
+	t.Parallel()
+	// The comment keeps an earlier run's build from being used.
+	doubles := inHIP(t, "doubles.hip", "// "+rand.Text()+`
+#include <cstdio>
+#include <omp.h>
+__device__ int seven = 7;
+__global__ void twice(int *value) { *value = 2 * seven; }
+int main() {
+  int *value, threads = 0;
+  if (hipHostMalloc(&value, sizeof *value)) return 2;
+  twice<<<1, 1>>>(value);
+  if (hipDeviceSynchronize()) return 3;
+#pragma omp parallel num_threads(2) reduction(+ : threads)
+  threads++;
+  printf("%d %d optimised=%d clang=%d\n", *value, threads, __OPTIMIZE__, __clang_major__);
+}`)
+	doubles.Expect = []string{"^14 2 optimised=1"}
+	o := measured(t, Params{Selection: Selection{GPUs: oneCell.GPUs}, Reproducers: []Reproducer{doubles}})
+	compilers := map[string]bool{}
+	for _, r := range o.results {
+		expect(t, r, "pass", "")
+		compilers[r.Output] = true
+	}
+	if len(compilers) != 4 {
+		t.Errorf("four releases were built by these compilers: %v", compilers)
+	}
+}
+
+func TestProgramsWithDeviceCode(t *testing.T) {
+	underBothExecutors(t, func(t *testing.T, executor Executor) {
+		loads := inHIP(t, "loads.cpp", `int main() {
+  hipModule_t module; hipFunction_t function;
+  return hipInit(0) || hipModuleLoad(&module, "fill.co") || hipModuleGetFunction(&function, module, "fill");
+}`)
+		loads.With = []string{inHIP(t, "fill.hip.cpp", `extern "C" __global__ void fill(int *p) { *p = 1; }`).Path}
+		endless := inHIP(t, "endless.cu", `__global__ void wait(volatile int *flag) { while (!*flag) {} }
+int main() { int *flag; hipHostMalloc(&flag, 4); *flag = 0; wait<<<1, 1>>>(flag); return hipDeviceSynchronize(); }`)
+		endless.Timeout = 2 * time.Second
+		breaks := Reproducer{Path: write(t, filepath.Join(t.TempDir(), "breaks.hip"), "#pragma clang __debug crash\n")}
+		o := measured(t, Params{Selection: oneCell, Executor: executor, Reproducers: []Reproducer{loads, endless, breaks}})
+		expect(t, o.of(t, "try/loads"), "pass", "")
+		expect(t, o.of(t, "try/breaks"), "error", "the compiler crashed")
+		if got := o.of(t, "try/endless"); got.Outcome != results.Hang || got.Call != "hipDeviceSynchronize" {
+			t.Errorf("%s (%s), want a hang in hipDeviceSynchronize", got, got.Reason)
+		}
+	})
+}
+
