@@ -34,7 +34,8 @@ func (n *Night) jobs() ([]job, error) {
 	for _, planned := range outline.Jobs {
 		id := notInID.ReplaceAllString(planned.Name, "-")
 		if other, taken := names[id]; taken {
-			return nil, fmt.Errorf("the jobs %s and %s would both have the id %s: rename a host", other, planned.Name, id)
+			return nil, fmt.Errorf("the jobs %s and %s would both have the id %s: rename a host",
+				other, planned.Name, id)
 		}
 		names[id] = planned.Name
 		jobs = append(jobs, job{Job: planned, ID: id, Hosted: !slices.Contains(planned.Runner, selfHosted)})
@@ -90,7 +91,8 @@ func (n *Night) PrintGitLab() error {
 		entry := gitLabJob{Extends: ".nightly-hosted", Variables: map[string]string{"NIGHTLY_JOB": job.ID}}
 		if !job.Hosted {
 			entry.Extends = ".nightly-measure"
-			entry.Tags = slices.DeleteFunc(slices.Clone(job.Runner), func(label string) bool { return label == selfHosted })
+			isNoTag := func(label string) bool { return label == selfHosted }
+			entry.Tags = slices.DeleteFunc(slices.Clone(job.Runner), isNoTag)
 		}
 		if pipeline[measurePrefix+job.ID], err = json.Marshal(entry); err != nil {
 			return err

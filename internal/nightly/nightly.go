@@ -63,7 +63,8 @@ var runName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 // Prepare checks the night's name and makes its folder. It comes before every step but Verdict.
 func (n *Night) Prepare() (err error) {
 	if !runName.MatchString(n.Run) {
-		return errors.New("set NIGHTLY_RUN or --run-id to the night's name: up to 100 letters, digits, '.', '_' and '-'")
+		return errors.New("set NIGHTLY_RUN or --run-id to the night's name: " +
+			"up to 100 letters, digits, '.', '_' and '-'")
 	}
 	if n.Dir, err = filepath.Abs(n.Dir); err != nil {
 		return err

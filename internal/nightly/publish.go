@@ -57,7 +57,8 @@ func (n *Night) publish(ctx context.Context, absent []string) error {
 	}
 	absent = append(absent, missed...)
 	if len(n.journals("store")) > 0 {
-		status := n.Hipmatrix(ctx, n.Stdout, n.Stderr, "report", "--store", n.path("store"), "--out", n.path("out", "site"))
+		status := n.Hipmatrix(ctx, n.Stdout, n.Stderr,
+			"report", "--store", n.path("store"), "--out", n.path("out", "site"))
 		if status != Unchanged {
 			return status
 		}
@@ -108,7 +109,8 @@ func (n *Night) gather() (absent []string, err error) {
 			absent = append(absent, fmt.Sprintf("The job %s did not report.", job.ID))
 		}
 	}
-	if _, err := all.Merge(slices.Concat(n.glob("history", "*", "*"+archiveSuffix), n.journals("tonight"))...); err != nil {
+	nights := slices.Concat(n.glob("history", "*", "*"+archiveSuffix), n.journals("tonight"))
+	if _, err := all.Merge(nights...); err != nil {
 		absent = append(absent, err.Error())
 	}
 	return absent, nil
@@ -119,7 +121,8 @@ func (n *Night) describe(ctx context.Context, files map[string]string) (Status, 
 	tonight := n.path("tonight")
 	for name, format := range map[string]string{junitFile: "junit", matrixFile: "markdown"} {
 		var view strings.Builder
-		if status := n.Hipmatrix(ctx, &view, n.Stderr, "show", "--store", tonight, "--format", format); status != Unchanged {
+		status := n.Hipmatrix(ctx, &view, n.Stderr, "show", "--store", tonight, "--format", format)
+		if status != Unchanged {
 			return status, status
 		}
 		files[name] = view.String()
@@ -127,7 +130,8 @@ func (n *Night) describe(ctx context.Context, files map[string]string) (Status, 
 	// On the first night this fails, and says that there is none before.
 	files[changesFile], _ = n.capture(ctx, "diff", "--store", n.path("store"), n.Run)
 	if n.Baseline == "" {
-		files[comparisonFile] = "There is no baseline, so nothing counts as a change. Commit tonight's baseline.toml to begin.\n"
+		files[comparisonFile] = "There is no baseline, so nothing counts as a change. " +
+			"Commit tonight's baseline.toml to begin.\n"
 		return Unchanged, nil
 	}
 	comparison, status := n.capture(ctx, "diff", "--store", tonight, "--baseline", n.Baseline, n.Run)

@@ -2,13 +2,11 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/hipmatrix/hipmatrix/gates/audit"
@@ -55,17 +53,12 @@ type outcome struct {
 
 // Run makes the check and writes its files. If it fails, the summary holds the error.
 func Run(ctx context.Context, p Params) (Verdict, error) {
-	if err := output.MakeDir(p.Dir); err != nil {
+	if err := prepareDir(p.Dir, p.Measure.Baseline); err != nil {
 		return Verdict{}, err
-	}
-	for _, name := range allFiles {
-		if err := os.Remove(filepath.Join(p.Dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return Verdict{}, err
-		}
 	}
 	found, err := examine(ctx, p)
 	if err != nil {
-		summary := output.NewSummary("hipmatrix: the check could not run")
+		summary := output.NewSummary(titlePrefix + "the check could not run")
 		summary.Block("Error", err.Error(), "the job's log")
 		return Verdict{}, errors.Join(err, summary.Write(p.Dir))
 	}
@@ -87,15 +80,13 @@ func examine(ctx context.Context, p Params) (*outcome, error) {
 	}
 	report, err := harness.Run(ctx, p.Measure)
 	if report == nil || ctx.Err() != nil {
-		return nil, err
+		return nil, cmp.Or(err, ctx.Err())
 	}
 	found := &outcome{matrix: report.Matrix, rigFault: err}
 	found.judge(expected, p.Measure.Selection)
 	found.comparison.Before, found.comparison.After = name, "this run"
 
-	if p.Audit.Matrix == nil {
-		p.Audit.Matrix = report.Matrix
-	}
+	p.Audit.Matrix = report.Matrix
 	found.audit, err = runAudit(ctx, p.Audit)
 	found.Findings = found.audit.Findings()
 	return found, err
@@ -122,7 +113,7 @@ func (o *outcome) judge(expected *baseline.Baseline, s harness.Selection) {
 
 	isNew := func(d baseline.Difference) bool { return d.Change == baseline.New }
 	o.Changed = o.comparison.Alarming() || slices.ContainsFunc(o.comparison.Differences, isNew)
-	o.Incomplete = o.rigFault != nil || o.comparison.Incomplete()
+	o.Incomplete = o.rigFault != nil || len(o.matrix.Results) == 0 || o.comparison.Incomplete()
 	if whole && !o.Incomplete {
 		o.proposal = baseline.From(o.matrix)
 		o.proposal.KeepNotes(expected)

@@ -3,7 +3,9 @@ package check
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,7 +25,33 @@ const (
 	proposalFile   = "baseline.toml"
 )
 
-var allFiles = []string{output.FileName, comparisonFile, auditFile, qualityFile, matrixFile, junitFile, proposalFile}
+// titlePrefix begins the title of every summary.
+const titlePrefix = "hipmatrix: "
+
+// prepareDir leaves a folder with no file that could be taken for this check's. Its files have common names, so it
+// refuses a folder that an earlier check did not make.
+func prepareDir(dir, baseline string) error {
+	summaryPath := filepath.Join(dir, output.FileName)
+	// A new folder has no entries and no summary, so these errors mean nothing.
+	entries, _ := os.ReadDir(dir)
+	earlier, _ := os.ReadFile(summaryPath)
+	if len(entries) > 0 && !strings.HasPrefix(string(earlier), "## "+titlePrefix) {
+		return fmt.Errorf("%s holds files that are not a check's: give --out a folder of its own", dir)
+	}
+	expected, _ := os.Stat(baseline)
+	if proposal, err := os.Stat(filepath.Join(dir, proposalFile)); err == nil && os.SameFile(expected, proposal) {
+		return fmt.Errorf("this check would replace %s: copy it out of %s to use it as the baseline", baseline, dir)
+	}
+	if err := output.MakeDir(dir); err != nil {
+		return err
+	}
+	for _, name := range []string{comparisonFile, auditFile, qualityFile, matrixFile, junitFile, proposalFile} {
+		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return os.WriteFile(summaryPath, []byte("## "+titlePrefix+"the check has not finished\n"), 0o644)
+}
 
 // write writes the files, the site and the summary, and prints what a reader of the log needs.
 func (o *outcome) write(ctx context.Context, p Params) error {
@@ -94,5 +122,5 @@ func (v Verdict) headline() string {
 	if v.Findings > 0 {
 		parts = append(parts, "the audit has "+text.Count(v.Findings, "finding"))
 	}
-	return "hipmatrix: " + strings.Join(parts, "; ")
+	return titlePrefix + strings.Join(parts, "; ")
 }

@@ -38,7 +38,8 @@ func writeCodeQuality(w io.Writer, report audit.Report) error {
 	seen := map[string]int{}
 	for _, condition := range report.Conditions {
 		for _, finding := range condition.Findings {
-			v := violation{Description: finding.Message, CheckName: "hipmatrix/" + string(finding.Kind), Severity: "major"}
+			v := violation{Description: finding.Message, Severity: "major"}
+			v.CheckName = "hipmatrix/" + string(finding.Kind)
 			if finding.Replacement != "" {
 				v.Description += ". Write: " + finding.Replacement
 			}

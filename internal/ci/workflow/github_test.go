@@ -47,7 +47,8 @@ func TestAProjectOnGitHub(t *testing.T) {
 
 	// Merged all the same, it makes a red night, which is still kept and published.
 	red := g.trigger("workflow_dispatch", "harmful", nil).ends(1)
-	g.expect(red.summary, "^## hipmatrix nightly-4-1: results changed$", "nightly-4-1 against nightly-1-1: 1 of 1 result")
+	g.expect(red.summary, "^## hipmatrix nightly-4-1: results changed$",
+		"nightly-4-1 against nightly-1-1: 1 of 1 result")
 	g.expect(g.do("git -C ../remote.git ls-tree -r --name-only hipmatrix-history"),
 		`\Anightly-1-1/virtual\.\w{12}\.tar\.gz\nnightly-4-1/virtual\.\w{12}\.tar\.gz\n\z`)
 	if g.site == siteBefore {

@@ -101,7 +101,7 @@ func TestAProjectOnGitLab(t *testing.T) {
 	p.expect(p.read(check, "hipmatrix-check/code-quality.json"),
 		`"check_name": "hipmatrix/wrong-encoding"`, `"path": "version.hpp",\s+"lines": \{\s+"begin": 1\s`)
 
-	// A job token may not push until the maintainer allows it. The site is published, and the verdict says why it is red.
+	// A job token may not push until the maintainer allows it. The site is still published, and the verdict says why.
 	p.do(`printf '#!/bin/sh\nexit 1\n' >../remote.git/hooks/pre-receive && chmod +x ../remote.git/hooks/pre-receive`)
 	night, _ = p.playOnGitLab("hipmatrix-night", "main", "5", "", 0)
 	_, log = p.playOnGitLab("hipmatrix-verdict", "main", "6", night, 3)

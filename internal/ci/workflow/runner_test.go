@@ -72,7 +72,8 @@ func (g *gitHub) trigger(event, branch string, inputs map[string]string, env ...
 	g.check(os.WriteFile(summary, nil, 0o644))
 	r := &jobRun{gitHub: g, branch: branch, workspace: g.TempDir(), artifacts: map[string]string{}}
 	r.context = map[string]string{"github.event_name": event, "github.run_attempt": "1"}
-	r.env = append(env, "RUNNER_TEMP="+temp, "GITHUB_WORKSPACE="+r.workspace, "GITHUB_ACTION_PATH="+testrig.Repository(),
+	r.env = append(env, "RUNNER_TEMP="+temp, "GITHUB_WORKSPACE="+r.workspace,
+		"GITHUB_ACTION_PATH="+testrig.Repository(),
 		"GITHUB_RUN_ID="+strconv.Itoa(g.runs), "GITHUB_RUN_ATTEMPT=1", "GITHUB_STEP_SUMMARY="+summary)
 
 	workflow := readYAML[struct{ Jobs map[string]gitHubJob }](g.project, g.dir, ".github/workflows/hipmatrix.yml")

@@ -87,7 +87,8 @@ func Plan(p Params) (*Setup, error) {
 	}
 	if !isRelease(p.Version) {
 		v.Version = movingBranch
-		s.advise("This hipmatrix is not a release, so the workflow follows its branch %s; put a tag there to pin it.", v.Version)
+		s.advise("This hipmatrix is not a release, so the workflow follows its branch %s; put a tag there to pin it.",
+			v.Version)
 	}
 	if err := s.render(path, p.System+".yml.tmpl", v); err != nil {
 		return nil, err
@@ -99,7 +100,8 @@ func Plan(p Params) (*Setup, error) {
 	case otherSite != "":
 		s.advise("%s already publishes to Pages, so the night's site is only kept as an artifact.", otherSite)
 	case p.System == GitHub:
-		s.advise("For the night's site, choose the source GitHub Actions under Settings > Pages. The site may be public.")
+		s.advise("For the night's site, choose the source GitHub Actions under Settings > Pages. " +
+			"The site may be public.")
 	}
 	if exists(config) {
 		s.advise("%s is left as it is; CI runs what `hipmatrix run` runs with it.", config)
