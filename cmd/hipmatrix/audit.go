@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hipmatrix/hipmatrix/gates"
 	"github.com/hipmatrix/hipmatrix/gates/audit"
+	"github.com/hipmatrix/hipmatrix/internal/store/shipped"
 	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -24,25 +26,30 @@ func auditCommand() *cobra.Command {
 and Julia files, say on which known releases each is true, and report those that
 are wrong or stale. The exit status is 1 if there are findings.
 
-No store is needed. If there is one, conditions are also held to its results. A
-comment "hipmatrix: CASE" ties a condition to a case; "hipmatrix: ignore"
-silences its findings.`,
+No store is needed. If there is one, or with --shipped, conditions are also held
+to results. A comment "hipmatrix: CASE" ties a condition to a case;
+"hipmatrix: ignore" silences its findings.`,
 		Example: `  hipmatrix audit src cmake
-  hipmatrix audit . --oldest 6.2
+  hipmatrix audit . --shipped --oldest 6.2
   hipmatrix audit . --store nightly --format github`,
 	}
 	store, format, selected := storeFlag(command), formatFlag(command, "github"), &selectFlags{}
 	oldest := command.Flags().String("oldest", "", "the oldest `RELEASE` that the project supports; clauses for older ones are findings")
 	command.Flags().StringSliceVar(&selected.gpus, "gpu", nil, "use only the results of the GPU with this `NAME`; repeatable")
+	withShipped := command.Flags().Bool("shipped", false, "use the results that come with hipmatrix, where the store has none")
 	command.RunE = func(command *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
 			return errors.New("name a file or folder, as in `hipmatrix audit .`")
 		}
 		var question gates.Question
 		m, err := store.Load()
+		noStore := errors.Is(err, results.ErrNoStore) && !command.Flags().Changed("store")
+		if *withShipped && (err == nil || noStore) {
+			m, err = addShipped(command, m)
+		}
 		if err == nil {
 			m, err = selected.focus(m, &question)
-		} else if errors.Is(err, results.ErrNoStore) && !command.Flags().Changed("store") && len(selected.gpus) == 0 {
+		} else if noStore && !*withShipped && len(selected.gpus) == 0 {
 			err = nil
 		}
 		if err != nil {
@@ -72,6 +79,22 @@ silences its findings.`,
 	return command
 }
 
+// addShipped fills the gaps in the user's results, which may be nil, and says so.
+func addShipped(command *cobra.Command, own *results.Matrix) (*results.Matrix, error) {
+	spare, err := shipped.Matrix()
+	if err != nil {
+		return nil, err
+	}
+	origin := shipped.Describe(spare, time.Now())
+	if own == nil {
+		command.PrintErrf("hipmatrix: this uses %s\n", origin)
+		return spare, nil
+	}
+	command.PrintErrf("hipmatrix: where your store has no result for a case and release, this uses %s\n", origin)
+	filled, _ := shipped.Fill(own, spare, idsOf(spare.Cases))
+	return filled, nil
+}
+
 func summariseAudit(w io.Writer, report audit.Report, withResults bool) {
 	conditions, unparsed := 0, 0
 	for _, condition := range report.Conditions {
@@ -85,6 +108,6 @@ func summariseAudit(w io.Writer, report audit.Report, withResults bool) {
 	fmt.Fprintf(w, "files: %d, conditions: %d, not parsed: %d, findings: %d\n",
 		report.Files, conditions, unparsed, report.Findings())
 	if !withResults {
-		fmt.Fprintln(w, "There is no store, so nothing was checked against results.")
+		fmt.Fprintln(w, "There is no store, so nothing was checked against results: --shipped uses hipmatrix's own.")
 	}
 }

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/hipmatrix/hipmatrix/cases"
 	"github.com/hipmatrix/hipmatrix/gates/audit"
 	"github.com/hipmatrix/hipmatrix/gates/internal/fixture"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -140,5 +142,29 @@ func TestACautiousGateWithoutAWorkaroundIsNoFinding(t *testing.T) {
 		m := fixture.Matrix(nil, "5.7.1 pass symbols=hipFree,hiprtcVersion", "6.4.3 pass symbols=hipFree,hiprtcVersion",
 			"7.2.4 pass symbols="+newest)
 		expect(t, "a.c", code, audit.Params{Matrix: m})
+	}
+}
+
+func TestATieIsHeldToDocumentedChanges(t *testing.T) {
+	// AMD's changelog has async/zero-size fixed in 5.6.0, between the two measured releases.
+	all := cases.All()
+	zeroSize := all[slices.IndexFunc(all, func(c results.Case) bool { return c.ID == "async/zero-size" })]
+	zeroSize.Hash = ""
+	definitions := []results.Case{zeroSize}
+	p := audit.Params{Matrix: fixture.Matrix(definitions, "5.2.3 fail case=async/zero-size", "5.7.1 pass case=async/zero-size")}
+	const tie = " // hipmatrix: async/zero-size"
+	expectAll(t, p, map[string]string{
+		"VER >= 50600000" + tie: "",
+		"VER >= 50300000" + tie: "broken: VER >= 50631061",
+		"VER < 50300000" + tie:  "broken: !(VER >= 50631061)",
+	})
+	message := only(t, "a.c", "#if HIP_VERSION >= 50300000"+tie, p).Findings[0].Message
+	if !strings.Contains(message, "documented as broken on ROCm 5.3.0 to 5.5.1, where it was not measured: fixed in 5.6.0 (https://") {
+		t.Errorf("the finding says: %s", message)
+	}
+	p.Oldest = "5.6"
+	if c := only(t, "a.c", "#if HIP_VERSION < 70000000 && HIP_VERSION >= 50300000"+tie, p); slices.ContainsFunc(c.Findings,
+		func(f audit.Finding) bool { return f.Kind == audit.Broken }) {
+		t.Errorf("releases that the project does not support are held against it: %+v", c.Findings)
 	}
 }

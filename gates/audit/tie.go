@@ -24,9 +24,10 @@ func (a *auditor) checkTie(site *source.Site, dialect lex.Dialect, c *Condition)
 	when, sure := a.featureSide(site, gate)
 	relying, avoiding := side{a, site, dialect, when}, side{a, site, dialect, !when}
 	cases := strings.Join(site.Cases, ", ")
+	remedy, documented, changes := relying.readDocuments(gate)
 	report := func(kind Kind, message string) {
 		if sure {
-			c.Findings = append(c.Findings, relying.finding(kind, message, gate))
+			c.Findings = append(c.Findings, relying.finding(kind, message, remedy))
 			return
 		}
 		message = fmt.Sprintf("if %s is the feature, %s%s. Nothing shows that it is, so no replacement is offered: "+
@@ -35,8 +36,11 @@ func (a *auditor) checkTie(site *source.Site, dialect lex.Dialect, c *Condition)
 	}
 	if broken := relying.meets(gate, gates.Broken, gates.Mixed); len(broken) > 0 {
 		report(Broken, fmt.Sprintf("%s relies on %s, which does not hold on ROCm %s", relying.code(), cases, failureList(broken)))
+	} else if len(documented) > 0 {
+		report(Broken, fmt.Sprintf("%s relies on %s, which is documented as broken on ROCm %s, where it was not measured: %s",
+			relying.code(), cases, a.stretches(documented), strings.Join(changes, "; ")))
 	}
-	needless := avoiding.needless(gate)
+	needless := avoiding.needless(remedy)
 	switch {
 	case len(needless) == 0 || site.Enforces:
 	case when && a.hasNoWorkaround(site):
@@ -45,6 +49,48 @@ func (a *auditor) checkTie(site *source.Site, dialect lex.Dialect, c *Condition)
 	default:
 		report(Stale, fmt.Sprintf("the workaround for %s is kept on ROCm %s, where that holds", cases, releaseList(needless)))
 	}
+}
+
+// readDocuments returns the side's releases that are documented as broken, and the changes that say so. remedy is the
+// gate to suggest: the measured one, unless that or the side admits such a release.
+func (s side) readDocuments(measured *gates.Gate) (remedy *gates.Gate, releases, changes []string) {
+	if len(measured.Documented) == 0 {
+		return measured, nil, nil
+	}
+	documented, err := gates.Derive(s.Matrix, gates.Question{Cases: measured.Cases, Profiles: s.Profiles, Documented: true})
+	if err != nil {
+		return measured, nil, nil
+	}
+	remedy = measured
+	for _, r := range s.supported {
+		verdict, why := measured.DocumentedOn(r.ROCm)
+		// No condition can leave out a release that has the HIP version of a measured pass.
+		if verdict != gates.Broken || documented.Admits(r.Version) {
+			continue
+		}
+		if measured.Admits(r.Version) || s.selects(r) {
+			remedy = &documented
+		}
+		if !s.selects(r) {
+			continue
+		}
+		releases = append(releases, r.ROCm)
+		for _, change := range why {
+			if text := fmt.Sprintf("%s in %s (%s)", change.Change, change.Release, change.Source); !slices.Contains(changes, text) {
+				changes = append(changes, text)
+			}
+		}
+	}
+	return remedy, releases, changes
+}
+
+// stretches shortens releases to runs of known ones.
+func (a *auditor) stretches(releases []string) string {
+	var known Report
+	for _, r := range a.releases {
+		known.Releases = append(known.Releases, r.ROCm)
+	}
+	return known.stretches(releases)
 }
 
 // hasNoWorkaround reports whether the guarded code is itself the use of the feature, with nothing in its place elsewhere.
