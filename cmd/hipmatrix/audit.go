@@ -36,7 +36,8 @@ to results. A comment "hipmatrix: CASE" ties a condition to a case;
 	store, format, selected := storeFlag(command), formatFlag(command, "github"), &selectFlags{}
 	oldest := command.Flags().String("oldest", "", "the oldest `RELEASE` that the project supports; clauses for older ones are findings")
 	command.Flags().StringSliceVar(&selected.gpus, "gpu", nil, "use only the results of the GPU with this `NAME`; repeatable")
-	withShipped := command.Flags().Bool("shipped", false, "use the results that come with hipmatrix, where the store has none")
+	withShipped := command.Flags().Bool("shipped", false,
+		"use the results that come with hipmatrix, where the store has none")
 	command.RunE = func(command *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
 			return errors.New("name a file or folder, as in `hipmatrix audit .`")

@@ -34,7 +34,8 @@ To read what you send: tar -xzOf FILE`,
 	store, flags := storeFlag(command), command.Flags()
 	var params export.Params
 	out := flags.String("out", "hipmatrix-results.tar.gz", "the `FILE` to write, or - for standard output")
-	flags.StringArrayVar(&params.Redact, "redact", nil, "also remove this `WORD`, or fail if that cannot be done; repeatable")
+	flags.StringArrayVar(&params.Redact, "redact", nil,
+		"also remove this `WORD`, or fail if that cannot be done; repeatable")
 	flags.BoolVar(&params.KeepHosts, "keep-hosts", false, "keep the labels given with run --host")
 	flags.BoolVar(&params.KeepLogs, "keep-logs", false, "keep outputs, kernel logs and the rig's messages, less what is recognized as private")
 	command.RunE = func(command *cobra.Command, names []string) (err error) {

@@ -227,7 +227,8 @@ func (a *auditor) check(f file) []Condition {
 func restated(c Condition) Condition {
 	for i, finding := range c.Findings {
 		if finding.Replacement != "" {
-			c.Findings[i] = Finding{Kind: finding.Kind, Message: finding.Message + "; in C's notation, write `" + finding.Replacement + "`"}
+			c.Findings[i].Message += "; in C's notation, write `" + finding.Replacement + "`"
+			c.Findings[i].Replacement = ""
 		}
 	}
 	return c

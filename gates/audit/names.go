@@ -92,7 +92,8 @@ func (s side) checkNames(branch *source.Branch, c *Condition) {
 			}
 		}
 		gate, err := s.gate(symbols...)
-		if err != nil || slices.ContainsFunc(symbols, func(symbol string) bool { return slices.Contains(s.site.Cases, symbol) }) {
+		tied := func(symbol string) bool { return slices.Contains(s.site.Cases, symbol) }
+		if err != nil || slices.ContainsFunc(symbols, tied) {
 			continue
 		}
 		verb := "calls"
@@ -127,8 +128,11 @@ func (a *auditor) unguarded(uses []source.Use) []Condition {
 		if a.exported[use.Name] {
 			finding.Kind = Missing
 		}
-		finding.Message = fmt.Sprintf("ROCm %s lacks %s, so the code needs an #if around it", releaseList(lacking), use.Name)
-		places = append(places, Condition{Line: use.Line, Unguarded: use.Name, TrueOn: []string{}, Findings: []Finding{finding}})
+		finding.Message = fmt.Sprintf("ROCm %s lacks %s, so the code needs an #if around it",
+			releaseList(lacking), use.Name)
+		places = append(places, Condition{
+			Line: use.Line, Unguarded: use.Name, TrueOn: []string{}, Findings: []Finding{finding},
+		})
 	}
 	return places
 }
@@ -137,8 +141,8 @@ var (
 	callInCode = regexp.MustCompile(`\b(hip[A-Z]\w*)\s*\(`)
 	// everyday matches the functions that nearly all programs call, and that so say nothing about what a program is for.
 	everyday = regexp.MustCompile(`^hip(Malloc|Free|Host(Malloc|Free)|Mem(cpy|set)(Async|[DH]to[DH])?|MemGetInfo|` +
-		`(Get|Set)Device(Count|Properties)?|Device(Synchronize|GetAttribute)|(Get|PeekAt)LastError|GetError(Name|String)|` +
-		`(Stream|Event)(Create(WithFlags)?|Destroy|Synchronize|Query)|EventRecord)$`)
+		`(Get|Set)Device(Count|Properties)?|Device(Synchronize|GetAttribute)|(Get|PeekAt)LastError|` +
+		`GetError(Name|String)|(Stream|Event)(Create(WithFlags)?|Destroy|Synchronize|Query)|EventRecord)$`)
 )
 
 // concerns reports whether a case may bear on code that uses these functions. A case about hipFree of pool memory

@@ -35,9 +35,11 @@ func (a *auditor) checkTie(site *source.Site, dialect lex.Dialect, c *Condition)
 		c.Findings = append(c.Findings, Finding{Kind: kind, Message: message})
 	}
 	if broken := relying.meets(gate, gates.Broken, gates.Mixed); len(broken) > 0 {
-		report(Broken, fmt.Sprintf("%s relies on %s, which does not hold on ROCm %s", relying.code(), cases, failureList(broken)))
+		report(Broken, fmt.Sprintf("%s relies on %s, which does not hold on ROCm %s",
+			relying.code(), cases, failureList(broken)))
 	} else if len(documented) > 0 {
-		report(Broken, fmt.Sprintf("%s relies on %s, which is documented as broken on ROCm %s, where it was not measured: %s",
+		report(Broken, fmt.Sprintf("%s relies on %s, which is documented as broken on ROCm %s, "+
+			"where it was not measured: %s",
 			relying.code(), cases, a.stretches(documented), strings.Join(changes, "; ")))
 	}
 	needless := avoiding.needless(remedy)
@@ -47,7 +49,8 @@ func (a *auditor) checkTie(site *source.Site, dialect lex.Dialect, c *Condition)
 		c.Notes = append(c.Notes, fmt.Sprintf("the guarded code could be enabled on ROCm %s too, where %s holds",
 			releaseList(needless), cases))
 	default:
-		report(Stale, fmt.Sprintf("the workaround for %s is kept on ROCm %s, where that holds", cases, releaseList(needless)))
+		report(Stale, fmt.Sprintf("the workaround for %s is kept on ROCm %s, where that holds",
+			cases, releaseList(needless)))
 	}
 }
 
@@ -57,7 +60,8 @@ func (s side) readDocuments(measured *gates.Gate) (remedy *gates.Gate, releases,
 	if len(measured.Documented) == 0 {
 		return measured, nil, nil
 	}
-	documented, err := gates.Derive(s.Matrix, gates.Question{Cases: measured.Cases, Profiles: s.Profiles, Documented: true})
+	question := gates.Question{Cases: measured.Cases, Profiles: s.Profiles, Documented: true}
+	documented, err := gates.Derive(s.Matrix, question)
 	if err != nil {
 		return measured, nil, nil
 	}
@@ -76,7 +80,8 @@ func (s side) readDocuments(measured *gates.Gate) (remedy *gates.Gate, releases,
 		}
 		releases = append(releases, r.ROCm)
 		for _, change := range why {
-			if text := fmt.Sprintf("%s in %s (%s)", change.Change, change.Release, change.Source); !slices.Contains(changes, text) {
+			text := fmt.Sprintf("%s in %s (%s)", change.Change, change.Release, change.Source)
+			if !slices.Contains(changes, text) {
 				changes = append(changes, text)
 			}
 		}
@@ -114,13 +119,14 @@ func (a *auditor) featureSide(site *source.Site, gate *gates.Gate) (when, sure b
 		return thenUses, thenUses == onNewest
 	default:
 		// A bound below all that was measured leaves the workaround to releases that are older still.
-		first := a.release(gate.Evidence[0].ROCm)
-		return onNewest, constant && site.Root.Holds(first.least) == onNewest && site.Root.Holds(a.releases[0].least) != onNewest
+		onMeasured := site.Root.Holds(a.release(gate.Evidence[0].ROCm).least)
+		onOldest := site.Root.Holds(a.releases[0].least)
+		return onNewest, constant && onMeasured == onNewest && onOldest != onNewest
 	}
 }
 
-// agreement is positive if a condition is more often true where its cases pass than where they fail, and negative if less.
-// constant says that it has one value on all measured releases.
+// agreement is positive if a condition is more often true where its cases pass than where they fail,
+// and negative if less. constant says that it has one value on all measured releases.
 func (a *auditor) agreement(root *condition.Node, gate *gates.Gate) (lead int, constant bool) {
 	var passes, failures, truePasses, trueFailures int
 	for _, evidence := range gate.Evidence {

@@ -79,7 +79,10 @@ func (s Scope) Computed(expression string) (Variable, bool) {
 	if err != nil || sum.variable.Family == "" {
 		return Variable{}, false
 	}
-	samples := [2]World{{HIP: Triple{6, 4, 43484}, ROCm: Triple{6, 4, 3}}, {HIP: Triple{7, 15, 26333}, ROCm: Triple{10, 1, 2}}}
+	samples := [2]World{
+		{HIP: Triple{6, 4, 43484}, ROCm: Triple{6, 4, 3}},
+		{HIP: Triple{7, 15, 26333}, ROCm: Triple{10, 1, 2}},
+	}
 	for _, encoding := range []Encoding{Long, Wide, Short, Boost, Major, Minor} {
 		variable := Variable{Family: sum.variable.Family, ROCm: sum.variable.ROCm, Encoding: encoding}
 		if variable.Number(samples[0]) == value(samples[0]) && variable.Number(samples[1]) == value(samples[1]) {

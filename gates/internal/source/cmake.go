@@ -47,7 +47,8 @@ func (f *finder) followCMake(command string, arguments []lex.Token) {
 			variable, understood = f.scope.Variable(arguments[:1])
 		}
 		// A path or a flag with the version in it is no version.
-		arguments = slices.DeleteFunc(slices.Clone(arguments), func(t lex.Token) bool { return !onlyNumbers.MatchString(t.Text) })
+		hasWords := func(token lex.Token) bool { return !onlyNumbers.MatchString(token.Text) }
+		arguments = slices.DeleteFunc(slices.Clone(arguments), hasWords)
 	case command == "math" && last >= 2:
 		name, arguments = arguments[1].Text, arguments[2:3]
 		variable, understood = f.scope.Computed(strings.Trim(arguments[0].Text, `"`))

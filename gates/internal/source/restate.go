@@ -59,7 +59,9 @@ func (r *restatement) command(words []string) (string, error) {
 	return "", fmt.Errorf("`%s` is not a test of a number", text)
 }
 
-var connectives = map[string]string{"-a": "&&", "-o": "||", "&&": "&&", "||": "||", "(": "(", ")": ")", `\(`: "(", `\)`: ")"}
+var connectives = map[string]string{
+	"-a": "&&", "-o": "||", "&&": "&&", "||": "||", "(": "(", ")": ")", `\(`: "(", `\)`: ")",
+}
 
 // test restates what stands between [ and ].
 func (r *restatement) test(words []string) (string, error) {

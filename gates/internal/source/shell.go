@@ -198,12 +198,20 @@ func (s script) notUnderstood(text string, why error) {
 	s.sites = append(s.sites, &Site{Line: s.line, LastLine: s.lastLine, Text: text, Err: why})
 }
 
+const (
+	// opening and ending stand around a command whose output is taken.
+	opening = `(?:\$\((?:shell )?|\x60)`
+	ending  = `[)\x60]`
+	// cutOptions take one field between dots.
+	cutOptions = `(?:-d ?\. -f ?([123])|-f ?([123]) -d ?\.)`
+)
+
 // The ways to take one part of a dotted version, once quotes are dropped and variables are written as ${NAME}.
 var (
-	cutPart   = regexp.MustCompile(`^(?:\$\((?:shell )?|` + "`" + `)(?:echo )?(.+?) *\| *cut (?:-d ?\. -f ?([123])|-f ?([123]) -d ?\.) *[)` + "`" + `]$`)
+	cutPart   = regexp.MustCompile(`^` + opening + `(?:echo )?(.+?) *\| *cut ` + cutOptions + ` *` + ending + `$`)
 	makePart  = regexp.MustCompile(`^\$\((?:word ([123]), ?|(firstword) )\$\(subst \., ,(.+)\)\)$`)
 	firstPart = regexp.MustCompile(`^\$\{(\w+)%%\.\*\}$`)
-	output    = regexp.MustCompile(`^(?:\$\((?:shell )?|` + "`" + `)?` + versionCommand.String() + `(?: 2>/dev/null)?[)` + "`" + `]?$`)
+	output    = regexp.MustCompile(`^` + opening + `?` + versionCommand.String() + `(?: 2>/dev/null)?` + ending + `?$`)
 	sum       = regexp.MustCompile(`^\$\(\((.*)\)\)$`)
 )
 

@@ -84,7 +84,8 @@ func DialectOf(path string) (lex.Dialect, bool) {
 			return dialect, true
 		}
 	}
-	if stem, _, _ := strings.Cut(name, "."); stem == "makefile" || stem == "gnumakefile" || stem == "make" && stem != name {
+	stem, _, _ := strings.Cut(name, ".")
+	if stem == "makefile" || stem == "gnumakefile" || stem == "make" && stem != name {
 		return lex.Make, true
 	}
 	return "", false
@@ -93,8 +94,11 @@ func DialectOf(path string) (lex.Dialect, bool) {
 // MayHaveSites is a quick test that spares nearly all files the lexer.
 func MayHaveSites(text string) bool {
 	lower := strings.ToLower(text)
-	return slices.ContainsFunc([]string{"hip_version", "rocm_version", "_lang_hip", "hipruntimegetversion", "hip.runtime_version", "torch.version.hip", "hipconfig"},
-		func(clue string) bool { return strings.Contains(lower, clue) })
+	clues := []string{
+		"hip_version", "rocm_version", "_lang_hip", "hipruntimegetversion", "hip.runtime_version", "torch.version.hip",
+		"hipconfig",
+	}
+	return slices.ContainsFunc(clues, func(clue string) bool { return strings.Contains(lower, clue) })
 }
 
 // finder collects the sites of one file.

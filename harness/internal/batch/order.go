@@ -75,7 +75,8 @@ func Orders(request Request) ([]Order, error) {
 			if i < 0 {
 				i = len(ofRuntime)
 				ofRuntime = append(ofRuntime, Order{
-					Options: request.Options, Config: request.Config, GPU: cell.Target.Describe().Name, Cases: planned.Cases,
+					Options: request.Options, Config: request.Config, GPU: cell.Target.Describe().Name,
+					Cases: planned.Cases,
 				})
 			}
 			if cell.NeedsROCm() {

@@ -56,7 +56,8 @@ func (p program) command(ctx context.Context, option string) *exec.Cmd {
 	return command
 }
 
-// run runs every Nth test. A skip of the virtual GPU, a crash or a time-out ends the process, and the next goes on from there.
+// run runs every Nth test. A skip of the virtual GPU, a crash or a time-out ends the process,
+// and the next goes on from there.
 func (p program) run(ctx context.Context, every int) ([]end, error) {
 	tests, err := p.list(ctx, every)
 	if err != nil {

@@ -85,7 +85,8 @@ func run(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			summary = append(summary, fmt.Sprintf("%s (%s) on %s, %d programs: %s", l.name, l.suite, arch, len(paths), total))
+			summary = append(summary, fmt.Sprintf("%s (%s) on %s, %d programs: %s",
+				l.name, l.suite, arch, len(paths), total))
 			passes += total.counts[passed]
 			failures += total.counts[failed]
 			summary = append(summary, total.reasonLines()...)

@@ -23,7 +23,9 @@ func Examine(entry string) error {
 	}
 	keptTimes := false
 	for _, path := range []string{
-		root.Loader(), filepath.Join(root.Libraries(), "libamdhip64.so"), filepath.Join(root.Include(), "hip/hip_runtime.h"),
+		root.Loader(),
+		filepath.Join(root.Libraries(), "libamdhip64.so"),
+		filepath.Join(root.Include(), "hip/hip_runtime.h"),
 	} {
 		info, err := os.Stat(path)
 		if err != nil {

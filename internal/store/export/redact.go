@@ -49,7 +49,8 @@ func (r *redactor) record(in results.Record) results.Record {
 	case in.Launch != nil:
 		out.Launch = &results.Launch{Cell: in.Launch.Cell, Case: in.Launch.Case}
 	case in.Entry != nil:
-		out.Entry = &results.Entry{Cell: in.Entry.Cell, Case: in.Entry.Case, Finding: r.finding(in.Entry.Finding, r.privateCode[in.Entry.Case])}
+		finding := r.finding(in.Entry.Finding, r.privateCode[in.Entry.Case])
+		out.Entry = &results.Entry{Cell: in.Entry.Cell, Case: in.Entry.Case, Finding: finding}
 	case in.End != nil:
 		out.End = &results.End{Time: in.End.Time.UTC(), Complete: in.End.Complete}
 	}
@@ -92,7 +93,8 @@ func (r *redactor) cell(in results.CellRecord) *results.CellRecord {
 		Kernel: r.words(in.Kernel), Executor: r.text(in.Executor), OutsideSupport: r.text(in.OutsideSupport),
 		Fingerprint: r.digest(in.Fingerprint),
 		Product:     r.text(in.Product),
-		ROCr:        r.text(in.ROCr), KFD: r.text(in.KFD), Model: r.text(in.Model), Limits: r.texts(in.Limits), Devices: in.Devices,
+		ROCr:        r.text(in.ROCr), KFD: r.text(in.KFD), Model: r.text(in.Model),
+		Limits: r.texts(in.Limits), Devices: in.Devices,
 	}}
 	if productName.MatchString(in.Product) {
 		out.Product = r.asked.remove(in.Product) // even if the host is called after its GPU

@@ -50,7 +50,8 @@ func (r *redactor) verifyText(text string, path []string) error {
 	if r.asked.remove(text) == text {
 		return nil
 	}
-	return fmt.Errorf("the field %s is %.100q, which holds a word of --redact and cannot be changed, because results are "+
-		"matched or judged by it: name only runs that lack it, or measure again under another name",
+	return fmt.Errorf("the field %s is %.100q, which holds a word of --redact and cannot be changed, "+
+		"because results are matched or judged by it: "+
+		"name only runs that lack it, or measure again under another name",
 		strings.Join(path, "."), text)
 }

@@ -63,7 +63,8 @@ func (s Scheduler) arguments(job batch.Submission) []string {
 	add("--time", s.Settings.Time)
 	// The last of two options wins, so the user's come after those above and before those that must hold.
 	args = append(args, s.Settings.Options...)
-	// Slurm reads the log's path as a pattern, in which a backslash cannot be written. Only its own remarks are then lost.
+	// Slurm reads the log's path as a pattern, in which a backslash cannot be written.
+	// Only its own remarks are then lost.
 	log := strings.ReplaceAll(job.Log, "%", "%%")
 	if strings.Contains(log, `\`) {
 		log = os.DevNull

@@ -91,7 +91,9 @@ func (b *budget) adopt(ctx context.Context, image string) error {
 	if err != nil {
 		return err
 	}
-	content, err := json.Marshal(receipt{Format: receiptFormat, Engine: b.engine.Host, Image: image, ID: found.ID, Size: found.Size})
+	content, err := json.Marshal(receipt{
+		Format: receiptFormat, Engine: b.engine.Host, Image: image, ID: found.ID, Size: found.Size,
+	})
 	if err != nil {
 		return err
 	}
@@ -182,7 +184,8 @@ func (b *budget) receipts() []receipt {
 		var r receipt
 		content, _ := os.ReadFile(filepath.Join(b.dir, entry.Name()))
 		info, err := entry.Info()
-		if err == nil && strings.HasSuffix(entry.Name(), ".json") && json.Unmarshal(content, &r) == nil && r.Format == receiptFormat && r.Engine == b.engine.Host {
+		isReceipt := err == nil && strings.HasSuffix(entry.Name(), ".json") && json.Unmarshal(content, &r) == nil
+		if isReceipt && r.Format == receiptFormat && r.Engine == b.engine.Host {
 			r.used = info.ModTime()
 			receipts = append(receipts, r)
 		}
