@@ -28,7 +28,7 @@ const (
 	timedOut    outcome = "timed out"
 )
 
-// end is how one test ended. detail is the end of a failure's output, or why the virtual GPU skipped.
+// end is how one test ended. detail is the start of a failure's output, or why the virtual GPU skipped.
 type end struct {
 	test    string
 	outcome outcome
@@ -178,7 +178,7 @@ func processorTime(pid int) time.Duration {
 // transcript is what one process has printed so far.
 type transcript struct {
 	ends []end
-	// running is the test that has begun and not ended, and output the last lines since then.
+	// running is the test that has begun and not ended, and output the first lines since then.
 	running string
 	output  []string
 	// skip is the reason that the virtual GPU gave for ending the process.
@@ -201,8 +201,8 @@ func (t *transcript) read(line string) bool {
 		t.end(outcomes[match[1]])
 	case strings.HasPrefix(line, "hipmatrix: skip: "):
 		t.skip = strings.TrimPrefix(line, "hipmatrix: skip: ")
-	case line != "" && !strings.HasPrefix(line, "hipmatrix: working: "):
-		t.output = append(t.output[max(0, len(t.output)+1-keptLines):], fmt.Sprintf("    %.300s\n", line))
+	case line != "" && len(t.output) < keptLines && !strings.HasPrefix(line, "hipmatrix: working: "):
+		t.output = append(t.output, fmt.Sprintf("    %.300s\n", line))
 	}
 	return false
 }
