@@ -70,7 +70,7 @@ func TestAnAnswerWithManyCaveatsStaysShort(t *testing.T) {
 		cells = append(cells, "7.2.4 fail case="+corners[i])
 	}
 	answer := ask(t, fixture.Matrix(nil, cells...), gates.Question{}, corners...)
-	if code := answer.Code(gates.C); strings.Count(code, "\n") > 25 || !strings.Contains(code, "and 30 more") || len(answer.Caveats) != 40 {
+	if code := answer.Code(gates.C); strings.Count(code, "\n") > 26 || !strings.Contains(code, "and 28 more") || len(answer.Caveats) != 40 {
 		t.Errorf("%d caveats in:\n%s", len(answer.Caveats), code)
 	}
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
-// An answer fits a screen: it spells out only the worst caveats, and gives the others a few words each.
+// To fit a screen, an answer with more than a few caveats spells out only the worst. The others get a line each.
 const (
-	spelledCaveats = 3
-	listedCaveats  = 10
+	fewCaveats    = 4
+	listedCaveats = 12
 )
 
 // Verdict answers in a few words, such as "yes from 5.7.1 to 6.4.3; on 7.2.4 it depends on the driver".
@@ -153,7 +153,7 @@ func (a Answer) Code(lang Language) string {
 		paragraphs = append(paragraphs, "Caveats, worst first:")
 	}
 	for i, caveat := range caveats[:min(len(caveats), listedCaveats)] {
-		paragraphs = append(paragraphs, caveat.describe(i < spelledCaveats))
+		paragraphs = append(paragraphs, caveat.describe(i == 0 || len(caveats) <= fewCaveats))
 	}
 	if more := len(caveats) - listedCaveats; more > 0 {
 		paragraphs = append(paragraphs, fmt.Sprintf("- and %d more", more))

@@ -60,8 +60,8 @@ func TestTheSummaryOfTheQuickSetFitsAScreen(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if text := summary(t, m); strings.Count(text, "\n") > 24 {
-		t.Errorf("the summary has over 24 lines:\n%s", text)
+	if text := summary(t, m); strings.Count(text, "\n") > 28 {
+		t.Errorf("the summary has over 28 lines:\n%s", text)
 	}
 }
 
