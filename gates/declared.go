@@ -101,8 +101,8 @@ func unknownName(m *results.Matrix, name string, exported []string) error {
 	}
 	maps.DeleteFunc(read, func(_ string, known bool) bool { return known })
 	if unread := slices.SortedFunc(maps.Keys(read), results.CompareReleases); len(unread) > 0 {
-		return fmt.Errorf("no measured release exports %q%s (the names in the headers of %s are not known; "+
-			"`hipmatrix run` reads them)", name, hint, list(unread))
+		return fmt.Errorf("no measured release exports %q%s, and it is not known whether the headers of %s declare it: "+
+			"`hipmatrix run` reads them", name, hint, list(unread))
 	}
 	return fmt.Errorf("no measured release exports %q, or declares it in the headers of its host API%s", name, hint)
 }

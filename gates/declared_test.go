@@ -51,8 +51,8 @@ func TestNamesThatGiveNoGate(t *testing.T) {
 		{names.Pack(), "size", "as in hipT.size"},
 		{names.Pack(), "hipV.x", "it is not known"},
 		{names.Pack(), "hipUnlinked", "although headers declare it"},
-		{"", "hipKind", "the names in the headers of 6.4.3 are not known"},
-		{"damaged", "hipKind", "the names in the headers of 6.4.3 are not known"},
+		{"", "hipKind", "not known whether the headers of 6.4.3 declare it"},
+		{"damaged", "hipKind", "not known whether the headers of 6.4.3 declare it"},
 	} {
 		_, err := gates.Derive(withNames(test.packed), gates.Question{Cases: []string{gates.SymbolPrefix + test.name}})
 		if err == nil || !strings.Contains(err.Error(), test.want) {
