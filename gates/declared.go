@@ -26,13 +26,15 @@ func lookUp(m *results.Matrix, name string) (claim string, all []results.Result,
 		return "The runtime exports " + name, all, nil
 	}
 	name = fieldSeparators.Replace(name)
-	if all = declarations(m, name); slices.ContainsFunc(all, func(r results.Result) bool { return r.Outcome == results.Pass }) {
+	all = declarations(m, name)
+	if slices.ContainsFunc(all, func(r results.Result) bool { return r.Outcome == results.Pass }) {
 		return "The headers declare " + name, all, nil
 	}
 	return "", nil, err
 }
 
-// declarations states as results which builds declare a name. Headers are the same for any GPU, so the results name none.
+// declarations states as results which builds declare a name.
+// Headers are the same for any GPU, so the results name none.
 func declarations(m *results.Matrix, name string) []results.Result {
 	var all []results.Result
 	listed := map[results.Key]bool{}
@@ -92,7 +94,8 @@ func unknownName(m *results.Matrix, name string, exported []string) error {
 		return fmt.Errorf("no measured release exports %q, although headers declare it", name)
 	}
 	if _, known := declared.Has(fieldSeparators.Replace(name)); !known && len(declared) > 0 {
-		return fmt.Errorf("it is not known which releases have %q: the fields of templates and derived classes are not read", name)
+		return fmt.Errorf(
+			"it is not known which releases have %q: the fields of templates and derived classes are not read", name)
 	}
 	candidates := slices.Sorted(maps.Keys(declared))
 	hint := text.Hint(name, slices.Concat(exported, candidates))
@@ -101,8 +104,8 @@ func unknownName(m *results.Matrix, name string, exported []string) error {
 	}
 	maps.DeleteFunc(read, func(_ string, known bool) bool { return known })
 	if unread := slices.SortedFunc(maps.Keys(read), results.CompareReleases); len(unread) > 0 {
-		return fmt.Errorf("no measured release exports %q%s, and it is not known whether the headers of %s declare it: "+
-			"`hipmatrix run` reads them", name, hint, list(unread))
+		return fmt.Errorf("no measured release exports %q%s, and it is not known "+
+			"whether the headers of %s declare it: `hipmatrix run` reads them", name, hint, list(unread))
 	}
 	return fmt.Errorf("no measured release exports %q, or declares it in the headers of its host API%s", name, hint)
 }

@@ -39,7 +39,9 @@ func TestNamesInHeaders(t *testing.T) {
 }
 
 func TestNamesThatGiveNoGate(t *testing.T) {
-	names := headers.Names{"hipKind": headers.Enumerator, "hipT.size": headers.Field, "hipV": headers.Class, "hipUnlinked": headers.Function}
+	names := headers.Names{
+		"hipKind": headers.Enumerator, "hipT.size": headers.Field, "hipV": headers.Class, "hipUnlinked": headers.Function,
+	}
 	withNames := func(packed string) *results.Matrix {
 		m := fixture.Matrix(nil, "6.4.3 pass symbols=hipFree")
 		m.Cells[0].Declared = packed

@@ -115,7 +115,10 @@ func (s subject) expectedOn(release string) bool {
 	if next == 0 || !measured[next-1].Passes {
 		return false
 	}
-	return next == len(measured) || measured[next].Passes || slices.ContainsFunc(s.histories, func(h documented.History) bool {
+	if next == len(measured) || measured[next].Passes {
+		return true
+	}
+	return slices.ContainsFunc(s.histories, func(h documented.History) bool {
 		return h.BreaksBetween(release, measured[next].Release)
 	})
 }
@@ -143,7 +146,8 @@ func (g Gate) documentedLine(asked []string) numberLine {
 		least, greatest := version.Range()
 		if _, blocked := line.blocker(least, greatest, exactly); !blocked && !slices.Contains(decided, version.ROCm) {
 			for _, hip := range slices.Compact([]HIPVersion{least, greatest}) {
-				line.passes = append(line.passes, Version{ROCm: version.ROCm, HIP: hip, BuildUnknown: version.BuildUnknown})
+				pass := Version{ROCm: version.ROCm, HIP: hip, BuildUnknown: version.BuildUnknown}
+				line.passes = append(line.passes, pass)
 			}
 		}
 	}

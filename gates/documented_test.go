@@ -65,25 +65,31 @@ func TestDocumentedGates(t *testing.T) {
 		{"a failing release with the version of a pass", []string{"pointer/managed fail pass pass pass"},
 			"V >= 50731921", "V >= 50731921", "admits ROCm 5.7.0, untested", "cannot tell that from a measured pass"},
 		{"a contradicted fix", []string{"async/zero-size fail fail pass pass"}, "V >= 60443484", "V >= 60443484",
-			"Conflict: async/zero-size is documented as fixed in 5.6.0. It does not pass on 5.7.1", "Holds from ROCm 6.4.3 on."},
+			"Conflict: async/zero-size is documented as fixed in 5.6.0. It does not pass on 5.7.1",
+			"Holds from ROCm 6.4.3 on."},
 		{"an undocumented regression", []string{"async/zero-size fail pass pass fail"},
-			"V >= 50731921 && V <= 60443484", "V >= 50631061 && V <= 60443484", "", "assumed to fail, as the newest did"},
+			"V >= 50731921 && V <= 60443484", "V >= 50631061 && V <= 60443484", "",
+			"assumed to fail, as the newest did"},
 		{"a break after the last measurement", []string{"stream/query-destroyed pass pass pass -"},
-			"V >= 50221153", "V >= 50221153 && V <= 60499999", "is reported broken", "as the documents have them failing"},
+			"V >= 50221153", "V >= 50221153 && V <= 60499999", "is reported broken",
+			"as the documents have them failing"},
 		{"no measured pass", []string{"async/zero-size fail - - -"}, "", "V >= 50631061", "", "as documented"},
 		{"no evidence at all", []string{"managed/prefetch-heap skip skip skip skip"},
 			"", "V >= 50731921 && V <= 60140092", "", ""},
-		{"the later of two fixes", []string{"async/zero-size fail pass pass pass", "pointer/malloc fail fail pass pass"},
+		{"the later of two fixes",
+			[]string{"async/zero-size fail pass pass pass", "pointer/malloc fail fail pass pass"},
 			"V >= 60443484", "V >= 60032830", "pointer/malloc fixed in 6.0.0.", ""},
 		{"beside a case that always passes", []string{"async/zero-size fail pass pass pass", "a/x pass pass pass pass"},
 			"V >= 50731921", "V >= 50631061", "", ""},
 		{"beside an undocumented fix", []string{"async/zero-size fail pass pass pass", "a/x fail pass pass pass"},
 			"V >= 50731921", "V >= 50731921", "", ""},
 		{"a user's case that cites a report", []string{"try/mine pass pass pass pass"},
-			"V >= 50221153", "(V >= 50221153 && V <= 60499999) || V >= 70125424", "where try/mine is reported broken", ""},
+			"V >= 50221153", "(V >= 50221153 && V <= 60499999) || V >= 70125424",
+			"where try/mine is reported broken", ""},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			m, ids := onQuickSet([]results.Case{{ID: "try/mine", Reproducer: "// pytorch/pytorch#197017"}}, test.rows...)
+			mine := results.Case{ID: "try/mine", Reproducer: "// pytorch/pytorch#197017"}
+			m, ids := onQuickSet([]results.Case{mine}, test.rows...)
 			measured, documented := bothGates(t, m, ids)
 			check := func(g gates.Gate, condition, says string) {
 				if got := strings.ReplaceAll(g.Condition(gates.C), "HIP_VERSION", "V"); got != condition {
@@ -106,7 +112,9 @@ func TestAnAnswerTellsOfReportsAboutItsCoreAndItsCorners(t *testing.T) {
 		t.Fatal(err)
 	}
 	warnings := strings.Join(answer.Warnings, " ")
-	for _, want := range []string{"where graph/host-function is reported broken", "graph/captured-memset on 7.0.0 to 7.0.2."} {
+	for _, want := range []string{
+		"where graph/host-function is reported broken", "graph/captured-memset on 7.0.0 to 7.0.2.",
+	} {
 		if !strings.Contains(warnings, want) {
 			t.Errorf("%q lacks %q", warnings, want)
 		}
@@ -157,7 +165,8 @@ func TestMeasurementsOutrankDocuments(t *testing.T) {
 			}
 			verdict, _ := measured.DocumentedOn(version.ROCm)
 			for _, g := range []gates.Gate{measured, documented} {
-				if verdict == gates.Broken && g.Admits(version) && !strings.Contains(unwrapped(g), "Warning: the condition admits") {
+				if verdict == gates.Broken && g.Admits(version) &&
+					!strings.Contains(unwrapped(g), "Warning: the condition admits") {
 					t.Fatalf("%q: no word of %s:\n%s", lines, version.ROCm, g.Code(gates.C))
 				}
 			}

@@ -66,7 +66,8 @@ func (g Gate) documentedWarnings() []string {
 	}
 	for _, change := range g.Documented {
 		if change.Conflict != "" {
-			warnings = append(warnings, fmt.Sprintf("Conflict: %s is documented as %s in %s. %s The measurement counts.",
+			warnings = append(warnings, fmt.Sprintf(
+				"Conflict: %s is documented as %s in %s. %s The measurement counts.",
 				change.Case, change.Change, change.Release, change.Conflict))
 		}
 		if releases := admitted[change]; len(releases) > 0 {

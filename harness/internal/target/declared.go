@@ -25,7 +25,8 @@ func (c *Cell) recordDeclared(ctx context.Context) {
 	if !names.read {
 		reply, err := c.Session.Ask(ctx, wire.Request{Declared: true})
 		if err != nil && ctx.Err() == nil {
-			c.Rig.Notify(fmt.Sprintf("warning: the names in the headers of %s stay unknown: %v", c.Runtime.Source(), err))
+			c.Rig.Notify(fmt.Sprintf(
+				"warning: the names in the headers of %s stay unknown: %v", c.Runtime.Source(), err))
 		}
 		names.read, names.packed = true, reply.Declared
 	}

@@ -35,10 +35,12 @@ func TestEachRowIsWellFormed(t *testing.T) {
 			if address, err := url.Parse(change.Source); err != nil || address.Scheme != "https" {
 				t.Errorf("%s: %q is no address", id, change.Source)
 			}
-			if change.Change != Fixed && change.Change != Broken || change.Note == "" || strings.HasSuffix(change.Note, ".") {
+			if change.Change != Fixed && change.Change != Broken ||
+				change.Note == "" || strings.HasSuffix(change.Note, ".") {
 				t.Errorf("%s: %+v needs fixed or broken, and a note without a full stop", id, change)
 			}
-			if i > 0 && (changes[i-1].Change == change.Change || results.CompareReleases(changes[i-1].Release, change.Release) >= 0) {
+			if i > 0 && (changes[i-1].Change == change.Change ||
+				results.CompareReleases(changes[i-1].Release, change.Release) >= 0) {
 				t.Errorf("%s: the change in %s does not undo an earlier one", id, change.Release)
 			}
 		}
@@ -80,7 +82,8 @@ func TestHistory(t *testing.T) {
 			if _, failing := h.Failing(release(i)); failing && test.measured[i] == '.' {
 				says[i] = 'x'
 			}
-			if slices.ContainsFunc(h.Changes, func(c Change) bool { return c.Release == release(i) && c.Conflict != "" }) {
+			contradicted := func(c Change) bool { return c.Release == release(i) && c.Conflict != "" }
+			if slices.ContainsFunc(h.Changes, contradicted) {
 				conflicts[i] = '!'
 			}
 		}

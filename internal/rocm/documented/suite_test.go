@@ -52,7 +52,8 @@ func TestConflictsWithTheExpectedResults(t *testing.T) {
 		var measured []documented.Measurement
 		for i, summary := range columns[1:] {
 			if summary != string(results.Skip) && summary != string(results.Unsupported) {
-				measured = append(measured, documented.Measurement{Release: releases[i], Passes: summary == string(results.Pass)})
+				passes := summary == string(results.Pass)
+				measured = append(measured, documented.Measurement{Release: releases[i], Passes: passes})
 			}
 		}
 		for _, change := range documented.Compare(documented.Table()[strings.TrimSpace(columns[0])], measured).Changes {
