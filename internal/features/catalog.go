@@ -16,7 +16,7 @@ func All() []Feature {
 				"hipMallocFromPoolAsync", "hipMemPoolCreate", "hipMemPoolDestroy", "hipMemPoolSetAttribute",
 				"hipMemPoolGetAttribute", "hipMemPoolTrimTo", "hipDeviceGetDefaultMemPool",
 			},
-			Core: []string{"async/malloc-from-pool", "stream/destroy-after-free-async"},
+			Core: []string{"async/malloc-from-pool", "async/exhaustion-status", "stream/destroy-after-free-async"},
 		},
 		{
 			ID: "pointer-attributes", Title: "Pointer attributes", Areas: []string{"pointer"}, Independent: true,
