@@ -121,14 +121,12 @@ func asyncCases() []definition {
 		id:       "async/large-free-returns-memory",
 		claim:    "After hipFreeAsync of 9 GiB and a synchronisation, at least 90% of it is free again",
 		source:   github + "ROCm/TheRock/issues/8092",
-		below:    true,
 		exhausts: true,
 		body:     func(t *hip.T) { freeAsyncReturns(t, 9*hip.GiB) },
 	}, {
 		id:       "async/churn",
 		claim:    "hipMallocAsync does not run out while large and small blocks come and go and half of the memory is unused",
 		source:   github + "ROCm/hip/issues/3775",
-		below:    true,
 		exhausts: true,
 		body: func(t *hip.T) {
 			s := workingPool(t)

@@ -152,6 +152,16 @@ func captureCases() []definition {
 			t.NotNull(t.Malloc(hip.KiB))
 			t.StreamEndCapture(s)
 		},
+	}, {
+		id:     "capture/malloc-async-null-stream",
+		claim:  "hipMallocAsync on the null stream returns, with any status, while a blocking stream captures",
+		source: changelog7 + "#hip-71-for-rocm-71",
+		body: func(t *hip.T) {
+			s := capturing(t)
+			t.EndSetup()
+			t.Try().MallocAsync(64*hip.Bytes, hip.NullStream)
+			t.Try().StreamEndCapture(s)
+		},
 	}}
 }
 

@@ -19,7 +19,7 @@ type definition struct {
 	id     string
 	claim  string // worded so that pass is the good outcome; the HIP functions that it names are those it is about
 	source string
-	below  bool // something below libamdhip64 decides it
+	below  bool // the driver or the silicon decides it, which the virtual GPU only models
 
 	workaround string
 	env        []string
@@ -34,7 +34,8 @@ type definition struct {
 func definitions() []definition {
 	return slices.Concat(
 		memoryCases(), asyncCases(), poolCases(), hostCases(), managedCases(), pointerCases(), copyCases(), vmmCases(),
-		streamCases(), eventCases(), captureCases(), graphCases(), errorCases(), deviceCases())
+		streamCases(), eventCases(), captureCases(), graphCases(), errorCases(), deviceCases(),
+		peerCases(), ipcCases(), apuCases(), launchCases(), moduleCases(), occupancyCases(), rtcCases(), kernelCases())
 }
 
 // All returns every case, sorted by id.
@@ -56,7 +57,7 @@ func (d definition) describe() results.Case {
 	return results.Case{
 		ID: d.id, Claim: d.claim, Source: d.source, Layer: layer, Functions: program.About,
 		Workaround: d.workaround, Env: d.env, Repeats: d.repeats, Exhausts: d.exhausts, CUDA: d.cuda,
-		Reproducer: d.heading() + program.Source(),
+		Reproducer: d.heading(program) + program.Source(),
 		Hash:       program.Hash(),
 	}
 }
@@ -76,7 +77,7 @@ func (d definition) about(program *prog.Program) []string {
 }
 
 // heading is the comment that opens the reproducer.
-func (d definition) heading() string {
+func (d definition) heading(program *prog.Program) string {
 	text := "// " + d.id + ": " + d.claim + "\n// Source: " + d.source + `
 //
 // Build: hipcc repro.cpp
@@ -84,6 +85,9 @@ func (d definition) heading() string {
 // Exits with 0 if the claim holds, 1 if it does not, and 77 if the set-up fails
 // or the device lacks something (hipmatrix: skip-status 77).
 `
+	if slices.Contains(program.Functions(), "hiprtcCreateProgram") {
+		text += "// Add -lhiprtc where the release has that library, as every one from ROCm 7 on does.\n"
+	}
 	if d.repeats > 1 {
 		text += fmt.Sprintf("// The outcome can vary: run it %d times.\n", d.repeats)
 	}

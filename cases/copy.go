@@ -80,10 +80,11 @@ func copyCases() []definition {
 		claim:  "hipMemsetD2D32 sets a rectangle whose width is counted in 32-bit words",
 		source: changelog7 + "#hip-71-for-rocm-71",
 		body: func(t *hip.T) {
-			p := zeroed(t, size)
+			const pitch, width = 2 * hip.KiB, 1200 * hip.Bytes // 7.2.4 gets rows of up to 16 words right, and no wider ones
+			p := zeroed(t, 2*pitch)
 			t.EndSetup()
-			t.MemsetD2D32(p, pitch, 0x2a2a2a2a, width/4, rows)
-			t.CheckDeviceBytes(p, rectangle(0x2a)...)
+			t.MemsetD2D32(p, pitch, 0x2a2a2a2a, width/4, 2)
+			t.CheckDeviceBytes(p, width.Of(0x2a), (pitch - width).Of(0), width.Of(0x2a), (pitch - width).Of(0))
 		},
 	}}
 }

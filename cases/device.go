@@ -17,7 +17,6 @@ func deviceCases() []definition {
 		id:     "device/vmm-advertised",
 		claim:  "hipDeviceGetAttribute reports VirtualMemoryManagementSupported",
 		source: hipHeader,
-		below:  true,
 		body: func(t *hip.T) {
 			t.Check("the attribute", t.DeviceGetAttribute(hip.DeviceAttributeVirtualMemoryManagementSupported).Is(yes))
 		},

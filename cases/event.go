@@ -50,5 +50,21 @@ func eventCases() []definition {
 			t.Expect(hip.ErrorNotReady).EventQuery(e)
 			t.Release()
 		},
+	}, {
+		id:      "event/outlives-stream",
+		claim:   "hipEventSynchronize succeeds after the stream on which the event was recorded has been destroyed",
+		source:  github + "ROCm/legacy-rocm-build/issues/4670",
+		repeats: 3, // a use after free where the event keeps a pointer to its stream
+		body: func(t *hip.T) {
+			e := t.EventCreate()
+			t.EndSetup()
+			t.Repeat(10, func() {
+				s := t.StreamCreate()
+				t.EventRecord(e, s)
+				t.StreamDestroy(s)
+				t.ReuseHeap()
+				t.EventSynchronize(e)
+			})
+		},
 	}}
 }

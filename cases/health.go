@@ -18,7 +18,7 @@ func checkHealth(runtime results.Runtime, path string, out runner.Reporter) erro
 	found := &wire.Found{Library: path}
 	report := func() { out.Send(wire.Event{Kind: wire.Inventory, Found: found}) }
 	if filepath.IsAbs(path) {
-		found.Symbols, _ = hipcgo.Symbols(path) // the loader has the better words for a bad file
+		found.Symbols, _ = hipcgo.Functions(path) // the loader has the better words for a bad file
 		report()
 	}
 	library, err := hipcgo.Open(runtime, path, out.Record)
@@ -27,7 +27,7 @@ func checkHealth(runtime results.Runtime, path string, out runner.Reporter) erro
 	}
 	found.Library, found.Version = library.Path(), library.Version()
 	if found.Symbols == nil {
-		if found.Symbols, err = hipcgo.Symbols(found.Library); err != nil {
+		if found.Symbols, err = hipcgo.Functions(found.Library); err != nil {
 			return err
 		}
 	}
@@ -52,7 +52,7 @@ func checkHealth(runtime results.Runtime, path string, out runner.Reporter) erro
 		return err
 	}
 	report()
-	return hip.Build(simpleWork).Run(library, out.Record, out.Verdict)
+	return hip.Build(simpleWork).Run(prog.Host{Library: library, Record: out.Record, Report: out.Verdict})
 }
 
 func describeDevice(library *hipcgo.Library, runtime results.Runtime, found *wire.Found) (err error) {

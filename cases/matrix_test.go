@@ -19,7 +19,7 @@ import (
 
 var (
 	update = flag.Bool("update", false, "rewrite "+expectedFile+" from what is measured")
-	only   = flag.String("case", "", "test only the cases whose ids start with this `prefix`")
+	only   = flag.String("case", "", "test only the cases whose ids start with one of these comma-separated `prefixes`")
 )
 
 const expectedFile = "testdata/virtual-gfx90a.txt"
@@ -47,7 +47,11 @@ func expected(t *testing.T) table {
 }
 
 func selected() []results.Case {
-	return slices.DeleteFunc(All(), func(c results.Case) bool { return !strings.HasPrefix(c.ID, *only) })
+	return slices.DeleteFunc(All(), func(c results.Case) bool { return !isSelected(c.ID) })
+}
+
+func isSelected(id string) bool {
+	return slices.ContainsFunc(strings.Split(*only, ","), func(prefix string) bool { return strings.HasPrefix(id, prefix) })
 }
 
 // measure runs a command of hipmatrix on Debian's four releases and one virtual GPU.
@@ -83,7 +87,7 @@ func compare(t *testing.T, want, got table) {
 }
 
 func TestSuiteOnFourReleases(t *testing.T) {
-	got, known := measure(t, "virtual:gfx90a", "run", "--case", *only+"*"), expected(t)
+	got, known := measure(t, "virtual:gfx90a", "run", "--case", strings.ReplaceAll(*only, ",", "*,")+"*"), expected(t)
 	want := table{}
 	for _, c := range selected() {
 		want[c.ID] = known[c.ID]
@@ -145,6 +149,29 @@ func failed(outcome string) bool { return outcome != "pass" && outcome != "skip"
 func TestLargePlacementSeesSpills(t *testing.T) {
 	got := measure(t, "virtual:gfx90a+large-spills", "run", "--case", "memory/large-placement")
 	compare(t, table{"memory/large-placement": {"fail", "fail", "fail", "fail"}}, got)
+}
+
+// HIP calls an APU discrete before 6.2. The cases that need memory of the GPU's own must skip there all the same.
+func TestAPUsAreKnownByTheirTopology(t *testing.T) {
+	got := measure(t, "virtual:gfx1103", "run", "--rocm", "5.7,7.2", "--case", "memory/large-placement,memory/too-large,apu")
+	compare(t, table{
+		"memory/large-placement": {"skip", "skip"},
+		"memory/too-large":       {"skip", "skip"},
+		"apu/integrated":         {"fail", "pass"},
+		"apu/first-upload":       {"pass", "pass"},
+	}, got)
+}
+
+func TestPoolsFollowTheDriver(t *testing.T) {
+	const cases = "memory/malloc,async/malloc,async/malloc-no-vm-heap"
+	works := []string{"unsupported", "pass", "pass", "pass"}
+	got := measure(t, "virtual:gfx1101+kfd-1.14", "run", "--case", cases)
+	compare(t, table{
+		"memory/malloc":           works,
+		"async/malloc":            {"unsupported", "pass", "pass", "fail"},
+		"async/malloc-no-vm-heap": works,
+	}, got)
+	compare(t, table{"async/malloc": works}, measure(t, "virtual:gfx1101+kfd-1.15", "run", "--case", "async/malloc"))
 }
 
 func TestPoolsWithoutVirtualMemory(t *testing.T) {

@@ -54,7 +54,6 @@ func memoryCases() []definition {
 		id:     "memory/free-returns-memory",
 		claim:  "After hipFree of 1 GiB, at least 90% of it is free again",
 		source: github + "ROCm/hip/issues/3384",
-		below:  true,
 		body: func(t *hip.T) {
 			before := needRoom(t, 2*hip.GiB)
 			p := t.Malloc(hip.GiB)

@@ -59,6 +59,19 @@ func poolCases() []definition {
 			t.MemPoolTrimTo(pool, 0)
 			t.Check("the memory regained", freeMemory(t).Minus(during).AtLeast(total.Over(5)))
 		},
+	}, {
+		id:     "pool/high-mark-reset",
+		claim:  "After hipMemPoolSetAttribute has reset a pool's high mark, the next allocation lifts it to what is reserved",
+		source: hipTests + "memory/hipMemPoolApi.cc",
+		body: func(t *hip.T) {
+			s, pool := workingPool(t), t.DeviceGetDefaultMemPool(firstDevice)
+			t.EndSetup()
+			t.MemPoolSetAttribute(pool, hip.MemPoolAttrReservedMemHigh, 0)
+			t.NotNull(t.MallocAsync(4*hip.KiB, s))
+			t.StreamSynchronize(s)
+			high := t.MemPoolGetAttribute(pool, hip.MemPoolAttrReservedMemHigh)
+			t.Check("the high mark", high.AtLeast(t.MemPoolGetAttribute(pool, hip.MemPoolAttrReservedMemCurrent)))
+		},
 	}}
 }
 

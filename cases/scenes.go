@@ -40,8 +40,10 @@ func workingPool(t *hip.T) hip.Stream {
 	return s
 }
 
-// needDiscreteGPU skips the case on a device that shares the host's memory.
+// needDiscreteGPU skips the case on a device that shares the host's memory. The topology tells
+// for AMD's GPUs, since HIP knows an APU only from 6.2 on, and the attribute tells for CUDA's.
 func needDiscreteGPU(t *hip.T) {
+	t.Need("a GPU with memory of its own", t.OnAPU().Is(no))
 	t.Need("a GPU with memory of its own", t.DeviceGetAttribute(hip.DeviceAttributeIntegrated).Is(no))
 }
 

@@ -2,10 +2,11 @@ package cases
 
 // Sources that several cases share, and the starts of others.
 const (
-	github      = "https://github.com/"
-	rocmSystems = github + "ROCm/rocm-systems/"
-	clrCommit   = github + "ROCm/clr/commit/"
-	hipTests    = github + "ROCm/hip-tests/blob/rocm-6.2.2/catch/unit/"
+	github       = "https://github.com/"
+	rocmSystems  = github + "ROCm/rocm-systems/"
+	clrCommit    = github + "ROCm/clr/commit/"
+	hipTests     = github + "ROCm/hip-tests/blob/rocm-6.2.2/catch/unit/"
+	multiprocess = github + "ROCm/hip-tests/blob/rocm-6.2.2/catch/multiproc/"
 
 	alpakaAsync = github + "alpaka-group/alpaka/pull/2197"
 	changelog   = github + "ROCm/clr/blob/f9f995c6d0aecec28debd3db0f41df0c15ec003d/CHANGELOG.md"

@@ -17,7 +17,6 @@ func vmmCases() []definition {
 		id:     "vmm/reserve-aligned",
 		claim:  "hipMemAddressReserve honours an alignment of 1 GiB",
 		source: hipTests + "virtualMemoryManagement/hipMemAddressReserve.cc",
-		below:  true,
 		body: func(t *hip.T) {
 			t.NotNull(t.MemAddressReserve(granule, 0))
 			t.EndSetup()
@@ -29,13 +28,13 @@ func vmmCases() []definition {
 		id:     "vmm/map",
 		claim:  "Memory from hipMemCreate holds data after hipMemMap and hipMemSetAccess",
 		source: hipTests + "virtualMemoryManagement/hipMemMap.cc",
-		below:  true,
 		body: func(t *hip.T) {
 			p := t.NotNull(t.MemAddressReserve(granule, 0))
 			t.EndSetup()
 			back(t, p, granule)
 			t.Memset(p, 0xab, hip.KiB)
 			t.CheckDeviceBytes(p, hip.KiB.Of(0xab))
+			unmapParts(t, p, granule)
 		},
 	}, {
 		id:         "vmm/access-to-grown-range",
@@ -57,7 +56,6 @@ func vmmCases() []definition {
 		id:     "vmm/unmap-several",
 		claim:  "One hipMemUnmap undoes two neighbouring mappings, so that hipMemAddressFree succeeds",
 		source: github + "ROCm/ROCR-Runtime/issues/285",
-		below:  true,
 		body: func(t *hip.T) {
 			p := t.NotNull(t.MemAddressReserve(2*granule, 0))
 			t.MemMap(p, granule, t.MemCreate(granule))
@@ -70,15 +68,30 @@ func vmmCases() []definition {
 		id:         "vmm/release-returns-memory",
 		claim:      "After hipMemUnmap and hipMemRelease of 1 GiB, at least 90% of it is free again while the range stays reserved",
 		source:     github + "ROCm/legacy-rocm-build/issues/6021",
-		below:      true,
 		workaround: "vmm/address-free-returns-memory",
 		body:       func(t *hip.T) { releaseReturns(t, func(hip.Pointer) {}) },
 	}, {
 		id:     "vmm/address-free-returns-memory",
 		claim:  "After hipMemUnmap, hipMemRelease and hipMemAddressFree of 1 GiB, at least 90% of it is free again",
 		source: github + "ROCm/hip/issues/3781",
-		below:  true,
 		body:   func(t *hip.T) { releaseReturns(t, func(p hip.Pointer) { t.MemAddressFree(p, hip.GiB) }) },
+	}, {
+		id:     "vmm/retain-handle",
+		claim:  "hipMemRetainAllocationHandle takes a reference, so the memory stays when only that one is released",
+		source: hipTests + "virtualMemoryManagement/hipMemRetainAllocationHandle.cc",
+		body: func(t *hip.T) {
+			// The free memory tells, since to use the first handle again could be a use after free.
+			const size = hip.GiB
+			p := t.NotNull(t.MemAddressReserve(size, 0))
+			before := needRoom(t, 2*size)
+			t.MemMap(p, size, t.MemCreate(size))
+			during := taken(t, before, size)
+			t.EndSetup()
+			t.MemRelease(t.MemRetainAllocationHandle(p))
+			t.MemUnmap(p, size)
+			t.MemAddressFree(p, size)
+			t.Check("the memory regained", freeMemory(t).Minus(during).AtMost(size/2))
+		},
 	}}
 }
 
@@ -96,9 +109,21 @@ func grow(t *hip.T, open func(p hip.Pointer, from, size hip.Int)) {
 	from := 5 * granule
 	back(t, p, from)
 	t.EndSetup()
-	for _, size := range []hip.Int{4 * granule, 3 * granule, 2 * granule, granule} {
+	parts := []hip.Int{from, 4 * granule, 3 * granule, 2 * granule, granule}
+	for _, size := range parts[1:] {
 		t.MemMap(p.Plus(from), size, t.MemCreate(size))
 		open(p, from, size)
+		from += size
+	}
+	unmapParts(t, p, parts...)
+}
+
+// unmapParts is a clean-up that the verdict needs: at exit, ROCr 6.4 reads
+// freed memory for each mapping that is left, and crashes or not by chance.
+func unmapParts(t *hip.T, p hip.Pointer, sizes ...hip.Int) {
+	var from hip.Int
+	for _, size := range sizes {
+		t.Try().MemUnmap(p.Plus(from), size)
 		from += size
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,11 +21,14 @@ type Status int32
 const Success Status = 0
 
 // String returns HIP's name for s.
-func (s Status) String() string {
-	return cmp.Or(abi.StatusName(int32(s)), "status "+strconv.Itoa(int(s)))
+func (s Status) String() string { return s.NameFor("") }
+
+// NameFor is String for what a function gave. hiprtc's functions number their statuses in their own way.
+func (s Status) NameFor(function string) string {
+	return cmp.Or(abi.StatusName(function, int32(s)), "status "+strconv.Itoa(int(s)))
 }
 
-// Argument is a Word, a *Variable or StackAddress.
+// Argument is a Word, a *Variable, a Handle or StackAddress.
 type Argument interface {
 	text() string
 }
@@ -42,6 +46,11 @@ type StackAddress struct{}
 
 func (StackAddress) text() string { return "&local" }
 
+// Handle passes the Bytes of a variable by value. A call takes at most one, and five other arguments beside it.
+type Handle struct{ *Variable }
+
+func (h Handle) text() string { return h.Name }
+
 // Variable is C memory whose address is passed, for the call to read or to fill.
 type Variable struct {
 	Name string
@@ -49,6 +58,8 @@ type Variable struct {
 	// Fields holds the value by field, such as "location.id", and under "" for a
 	// scalar. What it lacks is zero for the call, and all of it is read back afterwards.
 	Fields map[string]int64
+	// Bytes takes the place of Fields for a hipIpcMemHandle_t or hipIpcEventHandle_t.
+	Bytes []byte
 
 	memory  []byte
 	address int64
@@ -56,7 +67,7 @@ type Variable struct {
 
 func (v *Variable) text() string { return "&" + v.Name }
 
-// Call calls a function that returns a hipError_t. An error means that the call was not made.
+// Call calls a function that returns a hipError_t or hiprtcResult. An error means that the call was not made.
 func (l *Library) Call(function string, arguments ...Argument) (Status, error) {
 	target, symbol, err := l.find(function)
 	if err != nil {
@@ -66,6 +77,7 @@ func (l *Library) Call(function string, arguments ...Argument) (Status, error) {
 		return 0, fmt.Errorf("%s: more than %d arguments", function, abi.MaxArguments)
 	}
 	words, texts, onStack := make([]int64, len(arguments)), make([]string, len(arguments)), -1
+	handle := -1
 	for i, argument := range arguments {
 		texts[i] = argument.text()
 		switch argument := argument.(type) {
@@ -73,12 +85,20 @@ func (l *Library) Call(function string, arguments ...Argument) (Status, error) {
 			words[i] = argument.Value
 		case StackAddress:
 			onStack = i
+		case Handle:
+			if err := l.store(argument.Variable); err != nil {
+				return 0, fmt.Errorf("%s: %w", function, err)
+			}
+			words[i], handle = argument.address, i
 		case *Variable:
 			if err := l.store(argument); err != nil {
 				return 0, fmt.Errorf("%s: %w", function, err)
 			}
 			words[i] = argument.address
 		}
+	}
+	if handle >= 0 {
+		words = passByValue(words, handle, arguments[handle].(Handle).memory[:abi.HandleSize])
 	}
 	var registers [loader.MaxArguments]int64
 	copy(registers[:], l.abi.Arguments(function, words))
@@ -92,9 +112,24 @@ func (l *Library) Call(function string, arguments ...Argument) (Status, error) {
 			outputs = append(outputs, l.fetch(variable)...)
 		}
 	}
-	call.Status, call.Out = status.String(), strings.Join(outputs, ", ")
+	call.Status, call.Out = status.NameFor(function), strings.Join(outputs, ", ")
 	l.record(call)
 	return status, nil
+}
+
+// passByValue rearranges a call's words, of which one is the address of a struct of more than 16 bytes.
+// On x86-64 such a struct takes no register, and lies on the stack. On AArch64 its address is passed.
+func passByValue(words []int64, index int, content []byte) []int64 {
+	if runtime.GOARCH != "amd64" {
+		return words
+	}
+	const registers = 6
+	arranged := make([]int64, registers)
+	copy(arranged, slices.Delete(words, index, index+1))
+	for word := range slices.Chunk(content, 8) {
+		arranged = append(arranged, int64(binary.NativeEndian.Uint64(word)))
+	}
+	return arranged
 }
 
 // store writes the fields of v into its C memory.
@@ -110,6 +145,7 @@ func (l *Library) store(v *Variable) error {
 		}
 	}
 	clear(v.memory)
+	copy(v.memory, v.Bytes)
 	for name, value := range v.Fields {
 		i := slices.IndexFunc(layout, func(field abi.Field) bool { return field.Name == name })
 		switch {
@@ -127,6 +163,9 @@ func (l *Library) store(v *Variable) error {
 // fetch reads the fields of v back, and describes those that the call may have written.
 func (l *Library) fetch(v *Variable) (outputs []string) {
 	layout, _ := l.abi.Layout(v.Type)
+	if abi.IsHandle(v.Type) {
+		v.Bytes = slices.Clone(v.memory[:abi.HandleSize])
+	}
 	before := v.Fields
 	v.Fields = make(map[string]int64, len(layout))
 	for _, field := range layout {

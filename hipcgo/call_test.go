@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -86,7 +87,7 @@ func TestBadCallsAreNotMade(t *testing.T) {
 	for want, arguments := range map[string][]hipcgo.Argument{
 		`unknown type "long double"`: {&hipcgo.Variable{Name: "v", Type: "long double"}},
 		`no field "colour"`:          {&hipcgo.Variable{Name: "v", Type: "hipMemPoolProps", Fields: map[string]int64{"colour": 1}}},
-		"more than 10 arguments":     make([]hipcgo.Argument, 11),
+		"more than 14 arguments":     make([]hipcgo.Argument, 15),
 	} {
 		if _, err := library.Call("hipMemCreate", arguments...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
@@ -106,14 +107,16 @@ func TestOpenRefusesOtherLibraries(t *testing.T) {
 
 func TestSymbolsAgreeWithNM(t *testing.T) {
 	for _, runtime := range testrig.Runtimes(t) {
-		listing, err := exec.CommandContext(t.Context(), testrig.Need(t, "nm"), "-D", "--defined-only", "--without-symbol-versions", runtime.Library()).Output()
+		listing, err := exec.CommandContext(t.Context(), testrig.Need(t, "nm"), "-D", "--demangle", "--defined-only", "--without-symbol-versions", runtime.Library()).Output()
 		if err != nil {
 			t.Fatal(err)
 		}
 		want := map[string]bool{}
 		for line := range strings.Lines(string(listing)) {
-			if fields := strings.Fields(line); strings.ContainsAny(fields[1], "TW") && strings.HasPrefix(fields[2], "hip") {
-				want[fields[2]] = true
+			fields := strings.Fields(line)
+			name, _, _ := strings.Cut(fields[2], "(")
+			if strings.ContainsAny(fields[1], "TW") && strings.HasPrefix(name, "hip") && !strings.Contains(name, "::") {
+				want[name] = true
 			}
 		}
 		symbols, err := hipcgo.Symbols(runtime.Library())
@@ -124,5 +127,27 @@ func TestSymbolsAgreeWithNM(t *testing.T) {
 		if diff := cmp.Diff(want, got); err != nil || diff != "" || len(symbols) != len(want) || !got["hipMalloc"] {
 			t.Errorf("%s: %v, %d symbols (-nm +got):\n%s", runtime.Release, err, len(symbols), diff)
 		}
+	}
+}
+
+// hiprtc left libamdhip64 in 7.0, and the others had only C++ names in some releases of HIP 5.
+func TestFunctionsCountWhereverAReleaseKeepsThem(t *testing.T) {
+	for _, runtime := range testrig.Runtimes(t) {
+		functions, err := hipcgo.Functions(runtime.Library())
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range []string{"hipMalloc", "hiprtcCreateProgram", "hipExtModuleLaunchKernel", "hipCreateSurfaceObject"} {
+			if _, found := slices.BinarySearch(functions, name); !found {
+				t.Errorf("%s seems to lack %s", runtime.Release, name)
+			}
+		}
+	}
+}
+
+func TestAnAbsentCompilerIsNoMissingFunction(t *testing.T) {
+	library, _ := open(t, results.HIP, "70253211")
+	if err := library.Require("hiprtcCreateProgram"); !errors.Is(err, hipcgo.ErrNoCompiler) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -11,11 +11,12 @@ import (
 
 // Path returns the file that the runtime was loaded from.
 func (l *Library) Path() string {
-	function, _, _ := l.find("hipRuntimeGetVersion") // Open has called it
-	return function.File()
+	symbol, _ := l.abi.Symbol("hipRuntimeGetVersion") // Open has called it
+	return l.runtime.Find(symbol).File()
 }
 
-// Symbols returns the hip* functions that the library at path exports, sorted and without their symbol versions.
+// Symbols returns the hip* functions that the library at path exports, sorted and without their symbol
+// versions. A function that is exported only under a C++ name counts too.
 func Symbols(path string) ([]string, error) {
 	file, err := elf.Open(path)
 	if err != nil {
@@ -28,12 +29,38 @@ func Symbols(path string) ([]string, error) {
 	}
 	var names []string
 	for _, symbol := range symbols {
-		if symbol.Section != elf.SHN_UNDEF && elf.ST_TYPE(symbol.Info) == elf.STT_FUNC && strings.HasPrefix(symbol.Name, "hip") {
-			names = append(names, symbol.Name)
+		name := plainName(symbol.Name)
+		if symbol.Section != elf.SHN_UNDEF && elf.ST_TYPE(symbol.Info) == elf.STT_FUNC && strings.HasPrefix(name, "hip") {
+			names = append(names, name)
 		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names), nil
+}
+
+// plainName turns the C++ symbol of a global function, such as "_Z7hipFreePv", into its name.
+func plainName(symbol string) string {
+	var length int
+	var rest string
+	if _, err := fmt.Sscanf(symbol, "_Z%d%s", &length, &rest); err != nil || length < 0 || length > len(rest) {
+		return symbol
+	}
+	return rest[:length]
+}
+
+// Functions returns all that a program can call with the runtime at path: its
+// Symbols, and those of the libhiprtc beside it, where they moved in HIP 7.
+func Functions(path string) ([]string, error) {
+	names, err := Symbols(path)
+	compiler := compilerBeside(path)
+	if err != nil || compiler == "" {
+		return names, err
+	}
+	more, err := Symbols(compiler)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Compact(slices.Sorted(slices.Values(append(names, more...)))), nil
 }
 
 // Attributes returns the hipDeviceAttribute* values that the runtime gives for a device, by name.

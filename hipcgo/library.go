@@ -18,7 +18,10 @@ package hipcgo
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/hipmatrix/hipmatrix/hipcgo/internal/loader"
 	"github.com/hipmatrix/hipmatrix/internal/rocm/abi"
@@ -31,12 +34,16 @@ type Recorder func(results.Call)
 // ErrMissing is the error for a function that the runtime does not export.
 var ErrMissing = errors.New("not exported by this runtime")
 
+// ErrNoCompiler is the error for a hiprtc function where its library is not installed. That says nothing about the release.
+var ErrNoCompiler = errors.New("no library for run-time compilation is installed")
+
 // Library is a loaded runtime. It is never unloaded. Its methods must not run concurrently.
 type Library struct {
-	abi     abi.ABI
-	record  Recorder
-	runtime loader.Library
-	driver  loader.Library // CUDA's, once it is needed
+	abi      abi.ABI
+	record   Recorder
+	runtime  loader.Library
+	driver   loader.Library // CUDA's, once it is needed
+	compiler loader.Library // hiprtc or nvrtc, likewise
 }
 
 // Open loads a runtime from a path or soname, and asks for its version. That
@@ -83,19 +90,56 @@ func (l *Library) Require(function string) error {
 }
 
 func (l *Library) find(function string) (loader.Function, string, error) {
-	symbol, inDriver := l.abi.Symbol(function)
-	library := l.runtime
-	if inDriver {
+	symbol, home := l.abi.Symbol(function)
+	found := l.runtime.Find(symbol)
+	switch {
+	case home == abi.InDriver:
 		if err := l.loadDriver(); err != nil {
 			return 0, symbol, err
 		}
-		library = l.driver
+		found = l.driver.Find(symbol)
+	case home == abi.InCompiler && found == 0:
+		if err := l.loadCompiler(); err != nil {
+			return 0, symbol, err
+		}
+		found = l.compiler.Find(symbol)
 	}
-	found := library.Find(symbol)
 	if found == 0 {
 		return 0, symbol, fmt.Errorf("%s is %w", symbol, ErrMissing)
 	}
 	return found, symbol, nil
+}
+
+// loadCompiler loads hiprtc or nvrtc from beside the runtime, so that it is of the same release.
+func (l *Library) loadCompiler() (err error) {
+	if l.compiler != 0 {
+		return nil
+	}
+	path := compilerBeside(l.Path())
+	if path == "" {
+		return fmt.Errorf("%w beside %s", ErrNoCompiler, l.Path())
+	}
+	l.compiler, err = l.load(path)
+	return err
+}
+
+// compilerBeside returns the path of the run-time compiler that belongs to a runtime, or "".
+func compilerBeside(runtime string) string {
+	stem := "libhiprtc.so"
+	if strings.HasPrefix(filepath.Base(runtime), "libcudart") {
+		stem = "libnvrtc.so"
+	}
+	// A folder may hold several major versions, and a system without the headers has no plain ".so".
+	runtime, _ = filepath.EvalSymlinks(runtime)
+	_, version, _ := strings.Cut(filepath.Base(runtime), ".so.")
+	major, _, _ := strings.Cut(version, ".")
+	for _, name := range []string{stem + "." + major, stem} {
+		path := filepath.Join(filepath.Dir(runtime), name)
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	return ""
 }
 
 // loadDriver loads CUDA's driver interface, and gives it the current context that HIP's counterparts do without.

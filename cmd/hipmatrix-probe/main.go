@@ -30,6 +30,8 @@ func main() {
 		cases.Main(args[1], results.Runtime(args[2]), args[3])
 	case len(args) == 4 && args[0] == "steps":
 		runner.RunFile(args[1], results.Runtime(args[2]), args[3])
+	case len(args) == 3 && args[0] == runner.ChildCommand:
+		runner.RunChild(results.Runtime(args[1]), args[2])
 	case len(args) == 1 && args[0] == "identify":
 		fmt.Println(version.Build(cases.All()))
 	case len(args) == 1 && args[0] == "supervise":

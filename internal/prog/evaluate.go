@@ -1,10 +1,12 @@
 package prog
 
 import (
+	"encoding/binary"
 	"fmt"
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hipmatrix/hipmatrix/hipcgo"
 	"github.com/hipmatrix/hipmatrix/internal/prog/process"
@@ -19,8 +21,8 @@ func (m *machine) evaluateAll(expressions []Expr) ([]int64, error) {
 			return nil, err
 		}
 		values[i] = m.evaluate(e, operands)
-		if e.Op == Heap && values[i] == 0 {
-			return nil, fmt.Errorf("the host has no memory for %d more bytes", operands[0])
+		if values[i] == 0 && (e.Op == Heap || e.Op == Text || e.Op == Words) {
+			return nil, fmt.Errorf("the host has no memory for %.80s", m.code(e))
 		}
 	}
 	return values, nil
@@ -34,12 +36,14 @@ func (m *machine) evaluate(e Expr, operands []int64) int64 {
 	case Null, AddressOf, OnStack: // hipcgo finds the address of a variable when it makes the call
 		return 0
 	case Constant:
-		value, _ := m.library.Constant(e.Name)
+		value, _ := m.Library.Constant(e.Name)
 		return value
 	case Status:
 		return int64(m.status)
 	case Variable:
 		return m.variables[e.Name].Fields[e.Field]
+	case As:
+		return operands[0]
 	case Minus:
 		return operands[0] - operands[1]
 	case Offset:
@@ -54,6 +58,21 @@ func (m *machine) evaluate(e Expr, operands []int64) int64 {
 		return operands[0] % e.N
 	case Heap:
 		return process.Allocate(operands[0])
+	case Text:
+		return process.Store(append([]byte(e.Name), 0))
+	case Words:
+		var array []byte
+		for _, word := range operands {
+			array = binary.NativeEndian.AppendUint64(array, uint64(word))
+		}
+		return process.Store(array)
+	case OnAPU:
+		if os.Getenv(APUVariable) == "" {
+			return 0
+		}
+		return 1
+	case Printed:
+		return int64(strings.Count(process.EndCapture(), e.Name))
 	case DriverCounter:
 		return readCounter("/sys/class/drm", os.Getenv("HIPMATRIX_RENDER_NODE"), e.Name)
 	case GateCallback:
@@ -77,6 +96,8 @@ func (m *machine) argument(e Expr, value int64) hipcgo.Argument {
 	switch {
 	case e.Op == AddressOf:
 		return m.variables[e.Name]
+	case m.isHandle(e):
+		return hipcgo.Handle{Variable: m.variables[e.Name]}
 	case e.Op == OnStack:
 		return hipcgo.StackAddress{}
 	case e.Op == Constant || e.Op == Status || m.isAddress(e) || m.enumOf(e) != "":
@@ -93,7 +114,7 @@ func (m *machine) describe(e Expr, value int64) string {
 	case e.Op == Status:
 		return hipcgo.Status(value).String()
 	case m.enumOf(e) != "":
-		return m.library.Name(m.enumOf(e), value)
+		return m.Library.Name(m.enumOf(e), value)
 	case m.isAddress(e) && value == 0:
 		return "null"
 	case m.isAddress(e):
@@ -106,7 +127,7 @@ func (m *machine) describe(e Expr, value int64) string {
 
 func (s scope) isAddress(e Expr) bool {
 	switch e.Op {
-	case Null, Offset, Heap, GateCallback, CountingFunction:
+	case Null, As, Offset, Heap, Text, Words, GateCallback, CountingFunction:
 		return true
 	case Variable:
 		field, _ := s.field(e.Name, e.Field)
@@ -114,6 +135,8 @@ func (s scope) isAddress(e Expr) bool {
 	}
 	return false
 }
+
+func (s scope) isHandle(e Expr) bool { return e.Op == Variable && abi.IsHandle(s[e.Name]) }
 
 // enumOf returns the prefix of the constants that name the values of e, or "".
 func (s scope) enumOf(e Expr) string {

@@ -26,6 +26,9 @@ const (
 	leave    = `{"do": "break-if", "relation": "==", ` + twoNulls + `}`
 	loop     = `{"do": "repeat", "count": 2, "body": [`
 	free     = `{"do": "call", "name": "hipFree", `
+	handle   = `{"do": "declare", "name": "h", "type": "hipIpcMemHandle_t"}, `
+	child    = `{"do": "in-child", "name": "h", "body": [`
+	passed   = `{"op": "variable", "name": "h"}`
 	fill     = `{"do": "fill", "args": [{"op": "null"}], "spans": [`
 )
 
@@ -65,7 +68,15 @@ func TestReadNamesWhatIsWrongAndWhere(t *testing.T) {
 		{withSteps(free + `"want": {"refusal": true, "anything": true}}`), "wants only one of"},
 		{withSteps(fill + `]}`), "fill cannot take 0 spans"},
 		{withSteps(fill + `{"length": 9223372036854775807}]}`), "may have 256 MiB"},
+		{withSteps(`{"do": "call", "name": "hiprtcGetCode", "want": {"one_of": ["hipSuccess"]}}`), "no status of hiprtcGetCode"},
+		{withSteps(`{"do": "in-child", "name": "p"}`), "names a declared handle"},
+		{withSteps(handle + child + `]}, ` + child + `]}`), "step 4: in-child stands once"},
+		{withSteps(handle + child + `{"do": "clear", "name": "p"}]}`), `step 3.1: no earlier step declares "p"`},
+		{withSteps(handle + child + `{"do": "end-setup"}]}`), "only the first process"},
+		{withSteps(handle + free + `"args": [` + passed + `, ` + passed + `]}`), "a call may have one handle"},
 
+		{setting(`{"op": "text", "name": "a\n\n)source\"; abort();"}`), "a text must be lines of printable ASCII"},
+		{setting(`{"op": "words"}`), "an array may have 1 to 64 words"},
 		{setting(`{"op": "guess"}`), `step 2: "guess" is no kind of expression`},
 		{setting(`{"op": "minus"}`), "minus takes 2 arguments, not 0"},
 		{setting(`{"op": "over", "args": [` + null + `]}`), "over needs a divisor of 1 or more"},

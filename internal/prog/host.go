@@ -15,10 +15,10 @@ import (
 // touch records an access of the host to memory like a call: it crashes if the runtime gave a bad pointer.
 func (m *machine) touch(function, arguments string, access func()) {
 	call := results.Call{Name: function, Args: arguments}
-	m.record(call)
+	m.Record(call)
 	access()
 	call.Status = "done"
-	m.record(call)
+	m.Record(call)
 }
 
 func (m *machine) checkBytes(s Step, address int64) error {

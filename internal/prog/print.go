@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/hipmatrix/hipmatrix/internal/rocm/abi"
 )
 
 const (
@@ -25,6 +27,9 @@ func (p *Program) Source() string {
 	for _, variable := range p.Env {
 		name, value, _ := strings.Cut(variable, "=")
 		fmt.Fprintf(&code.text, "  setenv(%q, %q, 1);\n", name, value)
+	}
+	if p.has(InChild) {
+		code.text.WriteString("  fork_child();\n")
 	}
 	code.steps(p.Steps, "  ")
 	body := code.text.String()
@@ -71,7 +76,7 @@ func (p *printer) step(s Step, indent string) {
 	case Set:
 		line(p.member(s.Name, s.Field) + " = " + p.code(s.Args[0]) + ";")
 	case Call:
-		line(s.Want.code(s.Name + "(" + p.list(s.Args) + ")"))
+		line(s.Want.code(s.Name, p.list(s.Args)))
 	case Check:
 		commented(p.check(s, "failure"), s.Note)
 	case Need:
@@ -86,6 +91,9 @@ func (p *printer) step(s Step, indent string) {
 		line("if (" + p.condition(s) + ") break;")
 	case OnThread:
 		block("std::thread([&] {", "}).join();")
+	case InChild:
+		copied := fmt.Sprintf("\n%s  %s %s = *(const %[2]s *)passed;", indent, p.scope[s.Name], s.Name)
+		block("in_child(&"+s.Name+", [](const void *passed) {"+copied, "});")
 	case Fill:
 		line("memset(" + p.fillArguments(s) + ");")
 	case CheckBytes:
@@ -97,19 +105,28 @@ func (p *printer) step(s Step, indent string) {
 		}
 	case CloseGate:
 		line("gate_open = false;")
+	case ReuseHeap:
+		line("reuse_heap();")
+	case CaptureOutput:
+		line("capture_output();")
 	}
 }
 
-func (w Want) code(call string) string {
+func (w Want) code(function, arguments string) string {
+	call := function + "(" + arguments + ")"
+	prefix, status, success := "", "status", "hipSuccess"
+	if abi.IsCompilerFunction(function) {
+		prefix, status, success = "RTC_", "result", "HIPRTC_SUCCESS"
+	}
 	switch {
 	case w.Anything:
-		return "status = " + call + ";"
+		return status + " = " + call + ";"
 	case w.Refusal:
-		return "EXPECT(" + call + ", status != hipSuccess);"
+		return fmt.Sprintf("%sEXPECT(%s, %s != %s);", prefix, call, status, success)
 	case len(w.OneOf) == 0:
-		return "OK(" + call + ");"
+		return prefix + "OK(" + call + ");"
 	}
-	return "EXPECT(" + call + ", status == " + strings.Join(w.OneOf, " || status == ") + ");"
+	return fmt.Sprintf("%sEXPECT(%s, %s == %s);", prefix, call, status, strings.Join(w.OneOf, " || "+status+" == "))
 }
 
 func (s scope) condition(step Step) string {
@@ -159,6 +176,8 @@ func (s scope) code(e Expr) string {
 		return s.member(e.Name, e.Field)
 	case AddressOf, OnStack:
 		return "&" + e.Name
+	case As:
+		return "(" + e.Name + ")" + s.operand(e.Args[0])
 	case Minus:
 		return "int64_t(" + s.code(e.Args[0]) + " - " + s.operand(e.Args[1]) + ")"
 	case Offset:
@@ -173,6 +192,14 @@ func (s scope) code(e Expr) string {
 		return fmt.Sprintf("(int64_t)(%s) %% (%s)", s.code(e.Args[0]), literal(e.N))
 	case Heap:
 		return "aligned_alloc(4096, " + s.code(e.Args[0]) + ")"
+	case Text:
+		return quote(e.Name)
+	case Words:
+		return "words(" + s.list(e.Args) + ")"
+	case OnAPU:
+		return "on_apu()"
+	case Printed:
+		return "times_printed(" + quote(e.Name) + ")"
 	case DriverCounter:
 		return fmt.Sprintf("driver_counter(%q)", e.Name)
 	case GateCallback:
@@ -193,6 +220,17 @@ func (s scope) operand(e Expr) string {
 		return "(" + s.code(e) + ")"
 	}
 	return s.code(e)
+}
+
+// rawEnd ends a raw string, so no text may hold it.
+const rawEnd = `)source"`
+
+// quote writes printable ASCII as a C++ string, and keeps the lines of a longer text as they are.
+func quote(text string) string {
+	if strings.Count(text, "\n") > 1 {
+		return `R"source(` + text + rawEnd
+	}
+	return strconv.Quote(text)
 }
 
 func literal(n int64) string {

@@ -29,7 +29,8 @@ type Action string
 
 // The actions, each with the fields of Step that it uses.
 const (
-	// Declare makes a zeroed variable Name of a C Type. It stands outside every Body, so all later steps see it.
+	// Declare makes a zeroed variable Name of a C Type. All later steps of its process see it,
+	// and it stands in no Body but directly in that of InChild.
 	Declare Action = "declare"
 	// Clear zeroes the variable Name.
 	Clear Action = "clear"
@@ -54,6 +55,9 @@ const (
 	BreakIf Action = "break-if"
 	// OnThread does its Body on a new thread, and waits for it.
 	OnThread Action = "on-thread"
+	// InChild does its Body in a second process, and waits for it. Of this process's variables, that one has
+	// only a copy of the handle Name. A program has at most one, outside every Body.
+	InChild Action = "in-child"
 
 	// Fill has the host write Spans at the address in its one argument.
 	Fill Action = "fill"
@@ -61,6 +65,11 @@ const (
 	CheckBytes Action = "check-bytes"
 	// CloseGate closes the process's one gate, at which the callback GateCallback waits.
 	CloseGate Action = "close-gate"
+	// ReuseHeap takes small blocks of every size from the C library, overwrites them and frees them,
+	// as an application would. It makes a runtime's use after free show.
+	ReuseHeap Action = "reuse-heap"
+	// CaptureOutput collects what the process writes to its standard output, until Printed looks at it.
+	CaptureOutput Action = "capture-output"
 )
 
 // Step is one statement. Its Action says which of the other fields count.
@@ -144,7 +153,7 @@ type scope map[string]string
 
 func (p *Program) scope() scope {
 	types := scope{}
-	for _, step := range p.Steps {
+	for step := range p.All() {
 		if step.Action == Declare {
 			types[step.Name] = step.Type
 		}

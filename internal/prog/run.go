@@ -10,6 +10,7 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/hipcgo"
 	"github.com/hipmatrix/hipmatrix/internal/prog/process"
+	"github.com/hipmatrix/hipmatrix/internal/rocm/abi"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -25,48 +26,65 @@ func (v *Verdict) Error() string { return v.Reason }
 // errBreak carries a BreakIf out to its Repeat.
 var errBreak = errors.New("a break outside a loop")
 
+// Host is what a program needs from the process that runs it.
+type Host struct {
+	Library *hipcgo.Library // opened after the program's Env was set
+	Record  hipcgo.Recorder
+	Report  func(Verdict)
+	// StartChild has a second process do RunChild, and returns what that reported. Only InChild needs it.
+	StartChild func(Errand) (Verdict, error)
+}
+
 // machine is the state of a running program. Only one thread uses it at a time.
 type machine struct {
 	scope
-	library   *hipcgo.Library
-	record    hipcgo.Recorder
+	Host
+	program   *Program
 	variables map[string]*hipcgo.Variable
 	inSetup   bool
-	about     []string
-	blamed    string // the latest call of a function in about, or of any while there has been none
+	blamed    string // the latest call of a function in About, or of any while there has been none
 	status    hipcgo.Status
 }
 
-// Run runs a valid program, gives its verdict to report, and then cleans up. The caller
-// has set p.Env before it opened the library. An error is a fault of the probe.
-func (p *Program) Run(library *hipcgo.Library, record hipcgo.Recorder, report func(Verdict)) error {
+// Run runs a valid program, reports its verdict, and then cleans up. An error is a fault of the probe.
+func (p *Program) Run(host Host) error {
 	// As for a linked program, one absent function is enough, whether or not it would be reached.
 	for _, function := range p.Functions() {
-		err := library.Require(function)
+		err := host.Library.Require(function)
 		if errors.Is(err, hipcgo.ErrMissing) {
-			report(Verdict{Outcome: results.Missing, Call: function, Reason: err.Error()})
+			host.Report(Verdict{Outcome: results.Missing, Call: function, Reason: err.Error()})
+			return nil
+		}
+		if errors.Is(err, hipcgo.ErrNoCompiler) {
+			host.Report(Verdict{Outcome: results.Skip, Call: function, Reason: err.Error()})
 			return nil
 		}
 		if err != nil {
 			return err
 		}
 	}
-	m := &machine{
-		scope: p.scope(), library: library, record: record, variables: map[string]*hipcgo.Variable{},
-		inSetup: p.has(EndSetup), about: p.About,
-	}
-	err := m.guarded(p.Steps)
+	return newMachine(p, host).finish(p.Steps)
+}
+
+func newMachine(p *Program, host Host) *machine {
+	variables := map[string]*hipcgo.Variable{}
+	return &machine{scope: p.scope(), Host: host, program: p, variables: variables, inSetup: p.has(EndSetup)}
+}
+
+// finish does all of a process's steps, and reports how they ended.
+func (m *machine) finish(steps []Step) error {
+	err := m.guarded(steps)
 	if err == nil {
-		report(Verdict{Outcome: results.Pass})
+		m.Report(Verdict{Outcome: results.Pass})
 		return nil
 	}
 	verdict, ok := errors.AsType[*Verdict](err)
 	if !ok {
 		return err
 	}
-	report(*verdict)
-	if p.has(CloseGate) && process.OpenGate() { // or the runtime's teardown would race the held stream
-		_, err := library.Call("hipDeviceSynchronize")
+	m.Report(*verdict)
+	if m.program.has(CloseGate) && process.OpenGate() { // or the runtime's teardown would race the held stream
+		_, err := m.Library.Call("hipDeviceSynchronize")
 		return err
 	}
 	return nil
@@ -102,6 +120,7 @@ func (m *machine) do(s Step, values []int64) error {
 		m.variables[s.Name] = &hipcgo.Variable{Name: s.Name, Type: s.Type, Fields: map[string]int64{}}
 	case Clear:
 		clear(m.variables[s.Name].Fields)
+		clear(m.variables[s.Name].Bytes)
 	case Set:
 		m.variables[s.Name].Fields[s.Field] = values[0]
 	case Call:
@@ -122,6 +141,8 @@ func (m *machine) do(s Step, values []int64) error {
 		}
 	case OnThread:
 		return m.onThread(s.Body)
+	case InChild:
+		return m.inChild(s)
 	case Fill:
 		span := s.Spans[0]
 		m.touch("memset", m.fillArguments(s), func() { process.Fill(values[0], span.Byte, span.Length) })
@@ -129,39 +150,48 @@ func (m *machine) do(s Step, values []int64) error {
 		return m.checkBytes(s, values[0])
 	case CloseGate:
 		process.CloseGate()
+	case ReuseHeap:
+		process.ReuseHeap()
+	case CaptureOutput:
+		return process.BeginCapture()
 	}
 	return nil
 }
 
-func (m *machine) call(s Step, values []int64) (err error) {
+func (m *machine) call(s Step, values []int64) error {
 	arguments := make([]hipcgo.Argument, len(s.Args))
 	for i, e := range s.Args {
 		arguments[i] = m.argument(e, values[i])
 	}
-	if m.status, err = m.library.Call(s.Name, arguments...); err != nil {
+	status, err := m.Library.Call(s.Name, arguments...)
+	if err != nil {
 		return err
 	}
-	ok, expected := s.Want.judge(m.status)
-	if !ok || slices.Contains(m.about, s.Name) || !slices.Contains(m.about, m.blamed) {
+	if !abi.IsCompilerFunction(s.Name) {
+		m.status = status
+	}
+	ok, expected := s.Want.judge(s.Name, status)
+	if about := m.program.About; !ok || slices.Contains(about, s.Name) || !slices.Contains(about, m.blamed) {
 		m.blamed = s.Name
 	}
 	if !ok {
-		return m.failure(fmt.Sprintf("%s gave %s, not %s", s.Name, m.status, expected), m.status.String(), expected)
+		observed := status.NameFor(s.Name)
+		return m.failure(fmt.Sprintf("%s gave %s, not %s", s.Name, observed, expected), observed, expected)
 	}
 	return nil
 }
 
 // judge reports whether a status is acceptable, and what would be.
-func (w Want) judge(status hipcgo.Status) (ok bool, expected string) {
+func (w Want) judge(function string, status hipcgo.Status) (ok bool, expected string) {
 	switch {
 	case w.Anything:
 		return true, ""
 	case w.Refusal:
 		return status != hipcgo.Success, "an error"
 	case len(w.OneOf) == 0:
-		return status == hipcgo.Success, hipcgo.Success.String()
+		return status == hipcgo.Success, hipcgo.Success.NameFor(function)
 	}
-	return slices.Contains(w.OneOf, status.String()), strings.Join(w.OneOf, " or ")
+	return slices.Contains(w.OneOf, status.NameFor(function)), strings.Join(w.OneOf, " or ")
 }
 
 func (r Relation) holds(values []int64) bool {

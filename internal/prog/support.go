@@ -14,7 +14,8 @@ const headers = `#include <hip/hip_runtime_api.h>
 var supportNames = []string{
 	"a", "b", "i", "main", "status", "failure", "std", "nullptr", "exit", "puts", "printf", "fflush", "stdout", "setenv",
 	"memset", "aligned_alloc", "check_bytes", "gate_open", "wait_at_gate", "drain", "host_calls", "count_call",
-	"driver_counter",
+	"driver_counter", "result", "words", "on_apu", "reuse_heap", "capture_output", "times_printed", "fork_child",
+	"in_child", "passed",
 }
 
 // supportFor returns the #include lines and the definitions that these statements need.
@@ -27,7 +28,7 @@ func supportFor(statements string) (includes, helpers string) {
 		if !strings.Contains(includes, s.includes) {
 			includes += s.includes
 		}
-		if s.code != "" {
+		if !strings.Contains(helpers, s.code) {
 			helpers += "\n" + s.code
 		}
 	}
@@ -56,6 +57,14 @@ var supports = []struct{ use, includes, code string }{
     } \
   } while (0)
 `},
+	{use: "(hiprtc", includes: "#include <hip/hiprtc.h>\n", code: compilerSupport},
+	{use: "= hiprtc", includes: "#include <hip/hiprtc.h>\n", code: compilerSupport},
+	{use: "words(", code: wordsSupport},
+	{use: "in_child(", includes: "#include <csignal>\n#include <sys/wait.h>\n#include <unistd.h>\n", code: childSupport},
+	{use: "reuse_heap(", includes: "#include <vector>\n", code: reuseSupport},
+	{use: "capture_output(", includes: outputIncludes, code: outputSupport},
+	{use: "times_printed(", includes: outputIncludes, code: outputSupport},
+	{use: "on_apu(", code: apuSupport},
 	{use: "std::thread", includes: "#include <thread>\n"},
 	{use: "check_bytes(", code: `static void check_bytes(const void *memory, size_t from, size_t to, int expected) {
   for (const unsigned char *bytes = (const unsigned char *)memory; from < to; from++) {

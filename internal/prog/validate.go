@@ -15,13 +15,15 @@ const (
 	MaxDepth     = 16        // of bodies in bodies, and of expressions in expressions
 	MaxRounds    = 1_000_000 // of one loop
 	MaxRepeats   = 10_000    // of the whole program
+	MaxWords     = 64        // in one array
 	MaxHostBytes = 256 << 20 // that one step has the host write or compare
 )
 
 // argumentCounts holds how many arguments each action but Call takes.
 var argumentCounts = map[Action]int{
 	Declare: 0, Clear: 0, Set: 1, Check: 2, Need: 2, EndSetup: 0,
-	If: 2, Repeat: 0, BreakIf: 2, OnThread: 0, Fill: 1, CheckBytes: 1, CloseGate: 0,
+	If: 2, Repeat: 0, BreakIf: 2, OnThread: 0, InChild: 0,
+	Fill: 1, CheckBytes: 1, CloseGate: 0, ReuseHeap: 0, CaptureOutput: 0,
 }
 
 // Validate returns an error that names the first step which cannot be run or printed. It knows
@@ -36,8 +38,8 @@ func (p *Program) Validate() error {
 			return fmt.Errorf("env: %.80q is not NAME=value in printable ASCII", variable)
 		}
 	}
-	v := validator{scope: scope{}}
-	if err := v.steps(p.Steps, place{}); err != nil {
+	v := validator{scope: scope{}, taken: map[string]bool{}}
+	if err := v.steps(p.Steps, place{mayDeclare: true}); err != nil {
 		return err
 	}
 	called := p.Functions()
@@ -50,15 +52,19 @@ func (p *Program) Validate() error {
 }
 
 type validator struct {
-	scope // the variables declared so far
-	count int
+	scope                    // the variables that the present step sees
+	taken    map[string]bool // the names of all variables so far
+	count    int
+	hasChild bool
 }
 
 // place says where a list of steps stands.
 type place struct {
-	prefix string // "3." in the body of step 3
-	depth  int
-	inLoop bool
+	prefix     string // "3." in the body of step 3
+	depth      int
+	inLoop     bool
+	mayDeclare bool
+	inChild    bool
 }
 
 func (v *validator) steps(steps []Step, at place) error {
@@ -67,10 +73,18 @@ func (v *validator) steps(steps []Step, at place) error {
 		if err := v.step(s, at); err != nil {
 			return fmt.Errorf("step %s: %w", number, err)
 		}
-		inside := place{prefix: number + ".", depth: at.depth + 1, inLoop: s.Action == Repeat || s.Action == If && at.inLoop}
+		inside := place{
+			prefix: number + ".", depth: at.depth + 1, inLoop: s.Action == Repeat || s.Action == If && at.inLoop,
+			mayDeclare: s.Action == InChild, inChild: s.Action == InChild || at.inChild,
+		}
+		outer := v.scope
+		if s.Action == InChild {
+			v.scope = scope{s.Name: outer[s.Name]}
+		}
 		if err := v.steps(s.Body, inside); err != nil {
 			return err
 		}
+		v.scope = outer
 	}
 	return nil
 }
@@ -89,7 +103,7 @@ func (v *validator) step(s Step, at place) error {
 	case len(s.Args) != count:
 		return fmt.Errorf("%s takes %d arguments, not %d", s.Action, count, len(s.Args))
 	}
-	if len(s.Body) > 0 && !slices.Contains([]Action{If, Repeat, OnThread}, s.Action) {
+	if len(s.Body) > 0 && !slices.Contains([]Action{If, Repeat, OnThread, InChild}, s.Action) {
 		return fmt.Errorf("%s takes no body", s.Action)
 	}
 	if !isPlainLine(s.Note) {
@@ -113,13 +127,22 @@ func (v *validator) particulars(s Step, at place) error {
 	case Set:
 		return v.readable(s.Name, s.Field)
 	case Call:
-		return validateCall(s)
+		return v.call(s)
 	case Check, Need, If, BreakIf:
 		if _, known := relationWords[s.Relation]; !known {
 			return fmt.Errorf("%.80q is no relation", s.Relation)
 		}
 		if s.Action == BreakIf && !at.inLoop {
 			return errors.New("break-if stands in no loop of its thread")
+		}
+	case InChild:
+		if at.depth > 0 || v.hasChild || !abi.IsHandle(v.scope[s.Name]) {
+			return errors.New("in-child stands once, outside every body, and names a declared handle")
+		}
+		v.hasChild = true
+	case EndSetup:
+		if at.inChild {
+			return errors.New("only the first process can end the set-up")
 		}
 	case Repeat:
 		if s.Count < 1 || s.Count > MaxRounds {
@@ -134,16 +157,17 @@ func (v *validator) particulars(s Step, at place) error {
 func (v *validator) declare(s Step, at place) error {
 	_, known := abi.ABI{}.Layout(s.Type)
 	switch {
-	case at.depth > 0:
+	case !at.mayDeclare:
 		return errors.New("a variable must be declared outside every body")
 	case !isVariableName(s.Name):
 		return fmt.Errorf("%.80q cannot name a variable: use a lower-case word that the C++ does not use itself", s.Name)
-	case v.scope[s.Name] != "":
+	case v.taken[s.Name]:
 		return fmt.Errorf("%s is declared twice", s.Name)
 	case !known:
 		return fmt.Errorf("%.80q is no type that hipmatrix knows", s.Type)
 	}
 	v.scope[s.Name] = s.Type
+	v.taken[s.Name] = true
 	return nil
 }
 
@@ -164,7 +188,8 @@ func (v *validator) readable(name, field string) error {
 	return nil
 }
 
-func validateCall(s Step) error {
+func (v *validator) call(s Step) error {
+	handles := slices.DeleteFunc(slices.Clone(s.Args), func(e Expr) bool { return !v.isHandle(e) })
 	onStack := slices.DeleteFunc(slices.Clone(s.Args), func(e Expr) bool { return e.Op != OnStack })
 	listed := len(s.Want.OneOf) > 0
 	switch {
@@ -174,12 +199,14 @@ func validateCall(s Step) error {
 		return fmt.Errorf("a call may have %d arguments", abi.MaxArguments)
 	case len(onStack) > 1:
 		return errors.New("a call may have one argument on the stack")
+	case len(handles) > 1, len(handles) == 1 && (len(s.Args) > 6 || len(onStack) > 0):
+		return errors.New("a call may have one handle, and beside it five arguments that are not on the stack")
 	case s.Want.Refusal && s.Want.Anything, listed && (s.Want.Refusal || s.Want.Anything):
 		return errors.New("a call wants only one of one_of, refusal and anything")
 	}
 	for _, status := range s.Want.OneOf {
-		if !abi.IsStatus(status) {
-			return fmt.Errorf("%.80q is no status", status)
+		if !abi.IsStatus(s.Name, status) {
+			return fmt.Errorf("%.80q is no status of %s", status, s.Name)
 		}
 	}
 	return nil
@@ -204,6 +231,10 @@ func (v *validator) expression(e Expr, depth int, ofCall bool) error {
 	switch {
 	case depth > MaxDepth:
 		return fmt.Errorf("expressions may be nested %d deep", MaxDepth)
+	case e.Op == Words:
+		if len(e.Args) < 1 || len(e.Args) > MaxWords {
+			return fmt.Errorf("an array may have 1 to %d words, not %d", MaxWords, len(e.Args))
+		}
 	case !known:
 		return fmt.Errorf("%.80q is no kind of expression", e.Op)
 	case len(e.Args) != count:
@@ -215,8 +246,16 @@ func (v *validator) expression(e Expr, depth int, ofCall bool) error {
 		}
 	}
 	switch e.Op {
-	case Cast:
-		if e.Name != "void *" && !isIdentifier(e.Name) {
+	case Text, Printed:
+		if e.Op == Printed && e.Name == "" {
+			return errors.New("printed needs a text to look for")
+		}
+		unprintable := func(r rune) bool { return r != '\n' && (r < ' ' || r > '~') }
+		if strings.ContainsFunc(e.Name, unprintable) || strings.Contains(e.Name, rawEnd) {
+			return fmt.Errorf("a text must be lines of printable ASCII, without %s", rawEnd)
+		}
+	case Cast, As:
+		if !isIdentifier(strings.TrimSuffix(e.Name, " *")) {
 			return fmt.Errorf("%.80q is not the name of a type", e.Name)
 		}
 	case Constant:
@@ -224,6 +263,9 @@ func (v *validator) expression(e Expr, depth int, ofCall bool) error {
 			return fmt.Errorf("%.80q is no constant that hipmatrix knows", e.Name)
 		}
 	case Variable:
+		if ofCall && v.isHandle(e) && e.Field == "" {
+			return nil
+		}
 		return v.readable(e.Name, e.Field)
 	case AddressOf, OnStack:
 		if !ofCall {

@@ -7,6 +7,13 @@ const (
 	ErrorOutOfMemory                 Constant = "hipErrorOutOfMemory"
 	ErrorInvalidMemcpyDirection      Constant = "hipErrorInvalidMemcpyDirection"
 	ErrorInvalidDevice               Constant = "hipErrorInvalidDevice"
+	ErrorInvalidImage                Constant = "hipErrorInvalidImage"
+	ErrorInvalidContext              Constant = "hipErrorInvalidContext"
+	ErrorInvalidHandle               Constant = "hipErrorInvalidHandle"
+	ErrorNotFound                    Constant = "hipErrorNotFound"
+	ErrorPeerAccessAlreadyEnabled    Constant = "hipErrorPeerAccessAlreadyEnabled"
+	ErrorPeerAccessNotEnabled        Constant = "hipErrorPeerAccessNotEnabled"
+	RTCErrorCompilation              Constant = "HIPRTC_ERROR_COMPILATION"
 	ErrorNotReady                    Constant = "hipErrorNotReady"
 	ErrorHostMemoryAlreadyRegistered Constant = "hipErrorHostMemoryAlreadyRegistered"
 	ErrorStreamCaptureUnsupported    Constant = "hipErrorStreamCaptureUnsupported"
@@ -31,6 +38,7 @@ const (
 	MemAdviseSetReadMostly        Constant = "hipMemAdviseSetReadMostly"
 	MemAdviseSetPreferredLocation Constant = "hipMemAdviseSetPreferredLocation"
 	MemPoolAttrReleaseThreshold   Constant = "hipMemPoolAttrReleaseThreshold"
+	MemPoolAttrReservedMemHigh    Constant = "hipMemPoolAttrReservedMemHigh"
 	MemPoolAttrReservedMemCurrent Constant = "hipMemPoolAttrReservedMemCurrent"
 )
 
@@ -60,6 +68,11 @@ const (
 	DeviceAttributeHostRegisterSupported            Constant = "hipDeviceAttributeHostRegisterSupported"
 	DeviceAttributeUnifiedAddressing                Constant = "hipDeviceAttributeUnifiedAddressing"
 	DeviceAttributeMaxGridDimY                      Constant = "hipDeviceAttributeMaxGridDimY"
+	DeviceAttributeMaxThreadsPerBlock               Constant = "hipDeviceAttributeMaxThreadsPerBlock"
+	DeviceAttributeMaxThreadsPerMultiProcessor      Constant = "hipDeviceAttributeMaxThreadsPerMultiProcessor"
+	DeviceAttributeMaxSharedMemoryPerBlock          Constant = "hipDeviceAttributeMaxSharedMemoryPerBlock"
+	DeviceAttributeWarpSize                         Constant = "hipDeviceAttributeWarpSize"
+	DeviceAttributeCooperativeLaunch                Constant = "hipDeviceAttributeCooperativeLaunch"
 	LimitStackSize                                  Constant = "hipLimitStackSize"
 	LimitMallocHeapSize                             Constant = "hipLimitMallocHeapSize"
 )

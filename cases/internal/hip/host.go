@@ -64,3 +64,24 @@ func (t *T) Release() Value {
 
 // HostCalls is how often the function of LaunchHostFunc has run.
 func (t *T) HostCalls() Value { return Value{Op: prog.CountedCalls} }
+
+// Keep gives an address a name, so that later steps mean the same memory.
+func (t *T) Keep(name string, p Pointer) Pointer { return Pointer{t.keep("void *", name, p.Value)} }
+
+// ReuseHeap overwrites the small blocks that the process has freed, so that a use after free shows.
+func (t *T) ReuseHeap() { t.add(prog.Step{Action: prog.ReuseHeap}) }
+
+// OnAPU is 1 if the driver's topology shows an APU, whatever HIP says, and 0 if not.
+func (t *T) OnAPU() Value { return Value{Op: prog.OnAPU} }
+
+// TimesPrinted is how often the process writes a text to its standard output while it does body.
+func (t *T) TimesPrinted(text string, body func()) Value {
+	t.add(prog.Step{Action: prog.CaptureOutput})
+	body()
+	return t.Let("times", Value{Op: prog.Printed, Name: text})
+}
+
+// DeviceInt is the int at an address of device memory.
+func (t *T) DeviceInt(p Pointer) Value {
+	return t.create("hipMemcpy", "int", "answer", p, 4*Bytes, MemcpyDeviceToHost)
+}

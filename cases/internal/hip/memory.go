@@ -126,8 +126,3 @@ func (t *T) MemGetAddressRange(p Pointer) (base Pointer, size Value) {
 func (t *T) MemPtrGetInfo(p Pointer) Value {
 	return t.query("hipMemPtrGetInfo", "size_t", "size", p)
 }
-
-// IpcGetMemHandle is hipIpcGetMemHandle.
-func (t *T) IpcGetMemHandle(p Pointer) {
-	t.call("hipIpcGetMemHandle", t.variable("hipIpcMemHandle_t", "handle"), p)
-}

@@ -73,6 +73,11 @@ func (t *T) MemCreate(size Int) Allocation {
 // MemRelease is hipMemRelease.
 func (t *T) MemRelease(a Allocation) { t.call("hipMemRelease", a) }
 
+// MemRetainAllocationHandle is hipMemRetainAllocationHandle.
+func (t *T) MemRetainAllocationHandle(p Pointer) Allocation {
+	return Allocation{t.create("hipMemRetainAllocationHandle", "hipMemGenericAllocationHandle_t", "retained", p)}
+}
+
 // MemMap is hipMemMap from the start of an allocation.
 func (t *T) MemMap(p Pointer, size Int, a Allocation) {
 	t.call("hipMemMap", p, size, Int(0), a, Int(0))

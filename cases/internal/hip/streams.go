@@ -102,3 +102,20 @@ func (t *T) GraphUpload(g GraphExec, s Stream) { t.call("hipGraphUpload", g, s) 
 
 // GraphDestroy is hipGraphDestroy.
 func (t *T) GraphDestroy(g Graph) { t.call("hipGraphDestroy", g) }
+
+// GraphCreate is hipGraphCreate.
+func (t *T) GraphCreate() Graph {
+	return Graph{t.create("hipGraphCreate", "hipGraph_t", "graph", Int(0))}
+}
+
+// GraphAddMemsetNode is hipGraphAddMemsetNode without dependencies. The width counts elements.
+func (t *T) GraphAddMemsetNode(g Graph, p Pointer, pitch, value, elementSize, width, height Int) {
+	fill := t.variable("hipMemsetParams", "fill", field{"dst", p}, field{"pitch", pitch}, field{"value", value},
+		field{"elementSize", elementSize}, field{"width", width}, field{"height", height})
+	t.create("hipGraphAddMemsetNode", "hipGraphNode_t", "node", g, Null, Int(0), fill)
+}
+
+// GraphExecUpdate is hipGraphExecUpdate, for its status alone.
+func (t *T) GraphExecUpdate(executable GraphExec, g Graph) {
+	t.query("hipGraphExecUpdate", "hipGraphExecUpdateResult", "update", executable, g, t.variable("hipGraphNode_t", "node"))
+}

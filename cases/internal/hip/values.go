@@ -62,17 +62,33 @@ type (
 	GraphExec struct{ Value }
 	// Allocation is a hipMemGenericAllocationHandle_t.
 	Allocation struct{ Value }
+	// Module is a hipModule_t.
+	Module struct{ Value }
+	// Function is a hipFunction_t.
+	Function struct{ Value }
+	// Source is a hiprtcProgram.
+	Source struct{ Value }
 )
 
 // Null pointers and handles.
 var (
-	Null       = Pointer{Value{Op: prog.Null}}
-	NullStream = Stream{Value{Op: prog.Null}}
+	Null         = Pointer{Value{Op: prog.Null}}
+	NullStream   = Stream{Value{Op: prog.Null}}
+	NullModule   = Module{Value{Op: prog.Null}}
+	NullFunction = Function{Value{Op: prog.Null}}
 )
 
 // Plus is the address offset bytes further on.
 func (p Pointer) Plus(offset Operand) Pointer {
 	return Pointer{Value{Op: prog.Offset, Args: expressions(p, offset)}}
+}
+
+// Text is the address of a C string.
+func Text(text string) Pointer { return Pointer{Value{Op: prog.Text, Name: text}} }
+
+// Words is the address of a new array that holds each operand in 64 bits.
+func Words(operands ...Operand) Pointer {
+	return Pointer{Value{Op: prog.Words, Args: expressions(operands...)}}
 }
 
 // Constant is the name of a HIP enumerator or flag.

@@ -11,7 +11,7 @@
 package loader
 
 // MaxArguments is the most arguments that a function can take.
-const MaxArguments = 10
+const MaxArguments = 14
 
 // Library is a loaded shared library.
 type Library uintptr

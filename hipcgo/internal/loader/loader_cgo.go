@@ -10,9 +10,9 @@ package loader
 #include <stdint.h>
 #include <stddef.h>
 
-enum { max_words = 10 };
+enum { max_words = 14 };
 typedef uintptr_t word;
-typedef int (*status_function)(word, word, word, word, word, word, word, word, word, word);
+typedef int (*status_function)(word, word, word, word, word, word, word, word, word, word, word, word, word, word);
 
 // dlerror is per thread, so it is read in the same C call as the dlopen.
 static word open_library(const char *path, const char **problem) {
@@ -31,7 +31,8 @@ static const char *file_of(word address) {
 static int call_function(word function, word *w, int on_stack) {
 	char local[64] = {0};
 	if (on_stack >= 0) w[on_stack] = (word)local;
-	int status = ((status_function)function)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9]);
+	int status = ((status_function)function)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9],
+		w[10], w[11], w[12], w[13]);
 	if (on_stack >= 0) w[on_stack] = 0;
 	return status;
 }

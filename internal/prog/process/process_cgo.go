@@ -8,6 +8,7 @@ package process
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -47,6 +48,28 @@ static uintptr_t allocate(size_t size) { return (uintptr_t)aligned_alloc(4096, (
 static void fill(uintptr_t address, int byte, size_t size) { memset((void *)address, byte, size); }
 static void copy_out(void *to, uintptr_t address, size_t size) { memcpy(to, (void *)address, size); }
 
+static uintptr_t store(const void *data, size_t size) {
+	void *copy = malloc(size);
+	return copy ? (uintptr_t)memcpy(copy, data, size) : 0;
+}
+
+static void reuse_heap(void) {
+	enum { step = 16, count = 128 };
+	static int *volatile blocks[count]; // or the compiler would drop allocations that nothing reads
+	for (size_t i = 0; i < count; i++) {
+		blocks[i] = malloc((i + 1) * step);
+		for (size_t j = 0; blocks[i] && j < (i + 1) * step / sizeof(int); j++) ((volatile int *)blocks[i])[j] = 1;
+	}
+	for (size_t i = 0; i < count; i++) free(blocks[i]);
+}
+
+static void flush_output(void) { fflush(stdout); }
+
+static void die_of(int number) {
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
 static atomic_int gate_open, host_calls;
 
 static int64_t milliseconds(void) {
@@ -82,6 +105,19 @@ func Exit() { C.exit(0) }
 
 // Allocate returns whole pages of C's heap, or 0.
 func Allocate(size int64) int64 { return int64(C.allocate(C.size_t(size))) }
+
+// DieOf ends the process by a signal.
+func DieOf(signal int) { C.die_of(C.int(signal)) }
+
+// Store returns the address of a lasting copy of data on C's heap, or 0.
+func Store(data []byte) int64 {
+	return int64(C.store(unsafe.Pointer(unsafe.SliceData(data)), C.size_t(len(data))))
+}
+
+// ReuseHeap takes blocks of every size up to 2 KiB from C's heap, fills them with the int 1 and frees them.
+func ReuseHeap() { C.reuse_heap() }
+
+func flushOutput() { C.flush_output() }
 
 // Fill is memset.
 func Fill(address int64, value byte, size int64) {

@@ -36,3 +36,18 @@ func Counter() int64 { panic(unreachable) }
 
 // Counted needs cgo.
 func Counted() int64 { panic(unreachable) }
+
+// DieOf needs cgo.
+func DieOf(int) { panic(unreachable) }
+
+// Store needs cgo.
+func Store([]byte) int64 { panic(unreachable) }
+
+// ReuseHeap needs cgo.
+func ReuseHeap() { panic(unreachable) }
+
+// BeginCapture needs cgo.
+func BeginCapture() error { panic(unreachable) }
+
+// EndCapture needs cgo.
+func EndCapture() string { panic(unreachable) }

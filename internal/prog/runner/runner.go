@@ -23,13 +23,19 @@ const ownFault = `{"event":"` + string(wire.Error) + `","text":"the probe faulte
 // Main does work and exits; it never returns. The work reports a verdict, or returns
 // a fault of the rig. The caller is on the process's main thread and locked to it.
 func Main(work func(Reporter) error) {
+	out := live(work)
+	out.Record(results.Call{Name: results.CallExit})
+	process.Exit()
+}
+
+// live is a process's life up to its exit.
+func live(work func(Reporter) error) Reporter {
 	process.ExposeFaults(wire.EventFD, ownFault)
 	out := Reporter{os.NewFile(wire.EventFD, "events")}
 	if err := guarded(work, out); err != nil {
 		out.Send(wire.Event{Kind: wire.Error, Text: err.Error()})
 	}
-	out.Record(results.Call{Name: results.CallExit})
-	process.Exit()
+	return out
 }
 
 func guarded(work func(Reporter) error, out Reporter) (err error) {
@@ -78,15 +84,21 @@ func Run(program *prog.Program, runtime results.Runtime, path string, out Report
 			return err
 		}
 	}
-	library, err := hipcgo.Open(runtime, path, out.Record)
+	library, err := open(runtime, path, out)
 	if err != nil {
 		return err
 	}
-	if library.Version() == 0 {
-		return fmt.Errorf("%s does not tell its version, on which its constants depend", path)
-	}
 	defer process.Settle()
-	return program.Run(library, out.Record, out.Verdict)
+	start := func(errand prog.Errand) (prog.Verdict, error) { return startChild(errand, runtime, path, out) }
+	return program.Run(prog.Host{Library: library, Record: out.Record, Report: out.Verdict, StartChild: start})
+}
+
+func open(runtime results.Runtime, path string, out Reporter) (*hipcgo.Library, error) {
+	library, err := hipcgo.Open(runtime, path, out.Record)
+	if err == nil && library.Version() == 0 {
+		return nil, fmt.Errorf("%s does not tell its version, on which its constants depend", path)
+	}
+	return library, err
 }
 
 // Reporter writes events. A program's threads take turns, so its calls never overlap.

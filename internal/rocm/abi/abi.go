@@ -56,7 +56,7 @@ func (a ABI) Constants(prefix string) map[string]int64 {
 	return found
 }
 
-var tables = [...][]Constant{statuses, options, attributes}
+var tables = [...][]Constant{statuses, compilerStatuses, options, attributes}
 
 func (a ABI) value(c Constant) int64 {
 	switch {
@@ -65,8 +65,10 @@ func (a ABI) value(c Constant) int64 {
 	case a.Version >= hip60:
 		return c.hip
 	}
-	// HIP 6.0 gave the memory types CUDA's numbers.
+	// HIP 6.0 gave these CUDA's numbers.
 	switch c.Name {
+	case "hipIpcMemLazyEnablePeerAccess":
+		return 0
 	case "hipMemoryTypeUnregistered":
 		return none
 	case "hipMemoryTypeHost", "hipMemoryTypeDevice":
@@ -85,17 +87,24 @@ func IsConstant(name string) bool {
 	return slices.ContainsFunc(tables[:], func(table []Constant) bool { return has(table, name) })
 }
 
-// IsStatus reports whether a name is that of a status.
-func IsStatus(name string) bool { return has(statuses, name) }
+// IsStatus reports whether a name is that of a status of the kind that a function returns.
+func IsStatus(function, name string) bool { return has(statusesOf(function), name) }
+
+func statusesOf(function string) []Constant {
+	if IsCompilerFunction(function) {
+		return compilerStatuses
+	}
+	return statuses
+}
 
 func has(table []Constant, name string) bool {
 	return slices.ContainsFunc(table, func(c Constant) bool { return c.Name == name })
 }
 
-// StatusName returns the name of a status, or "". HIP took its numbers from
-// CUDA, whose runtime and driver interfaces share them.
-func StatusName(status int32) string {
-	for _, constant := range statuses {
+// StatusName returns the name of a status that a function gave, or "". HIP took
+// its numbers from CUDA, whose runtime and driver interfaces share them.
+func StatusName(function string, status int32) string {
+	for _, constant := range statusesOf(function) {
 		if constant.hip == int64(status) {
 			return constant.Name
 		}

@@ -14,7 +14,10 @@ var inCUDA = strings.NewReplacer(
 	"hipMemAccessDesc", "CUmemAccessDesc",
 	"hipMemAllocationProp", "CUmemAllocationProp",
 	"hipMemGenericAllocationHandle_t", "CUmemGenericAllocationHandle",
-	"HIP_POINTER", "CU_POINTER",
+	"hipModule_t", "CUmodule",
+	"hiprtc", "nvrtc",
+	"HIPRTC", "NVRTC",
+	"HIP_", "CU_",
 	"hipHostMalloc", "cudaHostAlloc",
 
 	"hipDeviceAttributeVirtualMemoryManagementSupported", "CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED",
@@ -46,10 +49,10 @@ func TestCUDAHeaders(t *testing.T) {
 	if *cuda == "" {
 		t.Skip("give -cuda-include; a CUDA toolkit is needed only to refresh the reference")
 	}
-	h := newHeaders(t, *cuda, "cuda.h", "cuda_runtime_api.h")
+	h := newHeaders(t, *cuda, "cuda.h", "cuda_runtime_api.h", "nvrtc.h")
 	a := ABI{CUDA: true, Version: h.macro(h.compile("-E", "-dD"), "CUDART_VERSION")}
 	for name, value := range a.Constants("") {
-		h.assert("%s == %d", inCUDA.Replace(name), value)
+		h.assertValue(inCUDA.Replace(name), value)
 	}
 	h.assertLayouts(a, inCUDA.Replace)
 	// The driver's calls get the runtime's numbers.

@@ -18,11 +18,12 @@ var (
 	cuda    = flag.String("cuda-include", "", "the include `folder` of a CUDA toolkit to check")
 )
 
-var structs = []string{"hipPointerAttribute_t", "hipMemPoolProps", "hipMemAccessDesc", "hipMemAllocationProp"}
+var structs = []string{"hipPointerAttribute_t", "hipMemPoolProps", "hipMemAccessDesc", "hipMemAllocationProp", "hipMemsetParams"}
 
 var scalars = []string{
 	"int", "unsigned", "float", "size_t", "uint64_t", "unsigned long long", "void *", "hipStreamCaptureMode", "hipStreamCaptureStatus",
 	"hipStream_t", "hipEvent_t", "hipMemPool_t", "hipGraph_t", "hipGraphExec_t", "hipMemGenericAllocationHandle_t",
+	"int64_t", "const char *", "hipGraphNode_t", "hipModule_t", "hipFunction_t", "hiprtcProgram", "hipGraphExecUpdateResult",
 }
 
 // headers is a translation unit of static assertions.
@@ -43,6 +44,19 @@ func newHeaders(t *testing.T, include string, files ...string) *headers {
 func (h *headers) assert(format string, args ...any) {
 	condition := fmt.Sprintf(format, args...)
 	fmt.Fprintf(&h.source, "static_assert(%s, %q);\n", condition, condition)
+}
+
+// assertValue checks a constant. The marks of a launch are pointers, which C++ cannot compare while it compiles.
+func (h *headers) assertValue(name string, value int64) {
+	switch {
+	case strings.HasPrefix(name, "HIP_LAUNCH_PARAM"):
+		h.source.WriteString("#define SPELL(x) #x\n#define EXPAND(x) SPELL(x)\n")
+		h.assert(`__builtin_strcmp(EXPAND(%s), "((void*)0x%02x)") == 0`, name, value)
+	case strings.HasPrefix(name, "CU_LAUNCH_PARAM"):
+		h.assert("%s_AS_INT == %d", name, value)
+	default:
+		h.assert("%s == %d", name, value)
+	}
 }
 
 func (h *headers) compile(flags ...string) string {
@@ -87,6 +101,9 @@ func (h *headers) assertLayouts(a ABI, spell func(string) string) {
 			h.assert("sizeof(((%s *)0)->%s) == %d", spell(ctype), member, width[field.Kind])
 		}
 	}
+	for _, handle := range []string{"hipIpcMemHandle_t", "hipIpcEventHandle_t"} {
+		h.assert("sizeof(%s) == %d", spell(handle), HandleSize)
+	}
 	h.assert("offsetof(%s, name) == 0", spell("hipDeviceProp_t"))
 }
 
@@ -96,12 +113,12 @@ func TestHIPHeaders(t *testing.T) {
 		folders = append(folders, runtime.Include())
 	}
 	for _, include := range folders {
-		h := newHeaders(t, include, "hip/hip_runtime_api.h")
+		h := newHeaders(t, include, "hip/hip_runtime_api.h", "hip/hiprtc.h")
 		text := h.compile("-E", "-dD")
 		a := ABI{Version: h.macro(text, "HIP_VERSION_MAJOR")*1e7 + h.macro(text, "HIP_VERSION_MINOR")*1e5}
 		t.Run(strconv.Itoa(a.Version), func(t *testing.T) {
 			h.t = t
-			checkHIP(h, a, regexp.MustCompile(`\b(hip|HIP_)\w+`).FindAllString(text, -1))
+			checkHIP(h, a, regexp.MustCompile(`\b(hip|HIP_|HIPRTC_)\w+`).FindAllString(text, -1))
 		})
 	}
 }
@@ -112,7 +129,7 @@ var notNumbers = regexp.MustCompile(`(Begin|End|Unused\d|FlushCntl|PciDomainId|L
 func checkHIP(h *headers, a ABI, declared []string) {
 	for name, value := range a.Constants("") {
 		if slices.Contains(declared, name) {
-			h.assert("%s == %d", name, value)
+			h.assertValue(name, value)
 		} else if strings.HasPrefix(name, "hipMemoryType") {
 			h.t.Errorf("%s has a value, but the release lacks it", name)
 		}

@@ -21,26 +21,46 @@ type Field struct {
 // MaxSize is more than the size of any type that has a layout.
 const MaxSize = 4096
 
+// HandleSize is the size of the handles that one process gives another.
+const HandleSize = 64
+
+// IsHandle reports whether a type is such a handle. It has no fields, and calls take it by value.
+func IsHandle(ctype string) bool {
+	return ctype == "hipIpcMemHandle_t" || ctype == "hipIpcEventHandle_t"
+}
+
 // Layout returns the fields of a C type that callers may set and read.
 func (a ABI) Layout(ctype string) ([]Field, bool) {
 	location := func(offset int) []Field {
 		return []Field{{"location.type", offset, Int32, "hipMemLocationType"}, {"location.id", offset + 4, Int32, ""}}
 	}
 	switch ctype {
-	case "int", "unsigned", "float":
+	case "int", "unsigned", "float", "hipGraphExecUpdateResult":
 		return []Field{{Kind: Int32}}, true
 	case "hipStreamCaptureMode", "hipStreamCaptureStatus":
 		return []Field{{Kind: Int32, Enum: ctype}}, true
 	case "size_t", "int64_t", "uint64_t", "unsigned long long":
 		return []Field{{Kind: Int64}}, true
-	case "void *", "hipStream_t", "hipEvent_t", "hipMemPool_t", "hipGraph_t", "hipGraphExec_t", "hipMemGenericAllocationHandle_t":
+	case "void *", "const char *", "hipStream_t", "hipEvent_t", "hipMemPool_t", "hipMemGenericAllocationHandle_t",
+		"hipGraph_t", "hipGraphExec_t", "hipGraphNode_t", "hipModule_t", "hipFunction_t", "hiprtcProgram":
 		return []Field{{Kind: Address}}, true
-	case "hipIpcMemHandle_t", "hipDeviceProp_t":
+	case "hipIpcMemHandle_t", "hipIpcEventHandle_t", "hipDeviceProp_t":
 		return nil, true
 	case "hipPointerAttribute_t":
 		return []Field{
 			{"type", 0, Int32, "hipMemoryType"}, {"device", 4, Int32, ""},
 			{"devicePointer", 8, Address, ""}, {"hostPointer", 16, Address, ""},
+		}, true
+	case "hipMemsetParams":
+		if a.CUDA {
+			return []Field{
+				{"dst", 0, Address, ""}, {"pitch", 8, Int64, ""}, {"value", 16, Int32, ""},
+				{"elementSize", 20, Int32, ""}, {"width", 24, Int64, ""}, {"height", 32, Int64, ""},
+			}, true
+		}
+		return []Field{
+			{"dst", 0, Address, ""}, {"elementSize", 8, Int32, ""}, {"height", 16, Int64, ""},
+			{"pitch", 24, Int64, ""}, {"value", 32, Int32, ""}, {"width", 40, Int64, ""},
 		}, true
 	case "hipMemPoolProps":
 		return append(location(8), Field{"allocType", 0, Int32, "hipMemAllocationType"}), true

@@ -27,6 +27,7 @@ var options = []Constant{
 
 	{"hipMemPoolAttrReleaseThreshold", 4, 4},
 	{"hipMemPoolAttrReservedMemCurrent", 5, 5},
+	{"hipMemPoolAttrReservedMemHigh", 6, 6},
 	{"hipMemPoolAttrUsedMemCurrent", 7, 7},
 	{"hipMemPoolAttrUsedMemHigh", 8, 8},
 
@@ -44,6 +45,13 @@ var options = []Constant{
 	{"hipStreamCaptureStatusNone", 0, 0},
 	{"hipStreamCaptureStatusActive", 1, 1},
 	{"hipStreamCaptureStatusInvalidated", 2, 2},
+
+	{"hipIpcMemLazyEnablePeerAccess", 1, 1},
+
+	{"HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK", 0, 0},
+	{"HIP_LAUNCH_PARAM_BUFFER_POINTER", 1, 1},
+	{"HIP_LAUNCH_PARAM_BUFFER_SIZE", 2, 2},
+	{"HIP_LAUNCH_PARAM_END", 3, 0},
 
 	{"hipLimitStackSize", 0, 0},
 	{"hipLimitMallocHeapSize", 2, 2},
