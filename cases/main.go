@@ -4,16 +4,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
-	"github.com/hipmatrix/hipmatrix/internal/prog"
 	"github.com/hipmatrix/hipmatrix/internal/prog/runner"
 	"github.com/hipmatrix/hipmatrix/results"
 )
-
-// emptyPrefix starts the ids of cases that do nothing, which measure what a case costs the rig.
-const emptyPrefix = "empty/"
 
 // Main is the whole life of a case process, and never returns. It runs one case
 // against the runtime in library, a path or soname, and reports to its supervisor
@@ -24,9 +19,6 @@ func Main(id string, runtime results.Runtime, library string) {
 
 // run reports a verdict, or returns a fault of the rig.
 func run(id string, runtime results.Runtime, library string, out runner.Reporter) error {
-	if strings.HasPrefix(id, emptyPrefix) {
-		return runner.Run(&prog.Program{}, runtime, library, out)
-	}
 	if id == wire.HealthCase {
 		return checkHealth(runtime, library, out)
 	}

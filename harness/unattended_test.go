@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,6 +20,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hipmatrix/hipmatrix/internal/dev/synthetic"
 	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -33,10 +35,15 @@ type command struct {
 // start runs `hipmatrix run` on one cell of cases that do nothing.
 func start(t *testing.T, store results.Store, cases int, env []string, args ...string) *command {
 	t.Helper()
+	config, err := synthetic.EmptyCases(t.TempDir(), cases)
+	must(t, err)
+	if !slices.Contains(args, "--case") {
+		args = append(args, "--case", "empty/*")
+	}
 	c := &command{store: store}
 	c.Cmd = exec.CommandContext(t.Context(), filepath.Join(ready(t), "hipmatrix"),
-		append([]string{"run", "--store", store.Dir, "--rocm", "5.7", "--gpu", "virtual:gfx90a"}, args...)...)
-	c.Env = append(append(os.Environ(), fmt.Sprint(emptyCasesVariable, "=", cases)), env...)
+		append([]string{"run", "--config", config, "--store", store.Dir, "--rocm", "5.7", "--gpu", "virtual:gfx90a"}, args...)...)
+	c.Env = append(os.Environ(), env...)
 	c.Stderr, c.WaitDelay = &c.log, time.Minute
 	must(t, c.Start())
 	return c

@@ -6,7 +6,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hipmatrix/hipmatrix/cases"
@@ -18,9 +17,6 @@ import (
 	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
 )
-
-// emptyCasesVariable replaces the suite by that many cases that do nothing, so that scripts/bench can time the harness alone.
-const emptyCasesVariable = "HIPMATRIX_EMPTY_CASES"
 
 // work is a request that has been checked and planned.
 type work struct {
@@ -141,10 +137,6 @@ func (w *work) suite() ([]config.Program, error) {
 			return nil, fmt.Errorf("%s and an earlier file would both be the case %s: rename one", r.Path, p.ID)
 		}
 		suite = append(suite, p)
-	}
-	count, _ := strconv.Atoi(os.Getenv(emptyCasesVariable))
-	for i := range count {
-		suite = append(suite, config.Program{Case: results.Case{ID: fmt.Sprintf("empty/%04d", i), Claim: "nothing", Layer: results.LayerRuntime, Hash: "empty"}})
 	}
 	if len(suite) > 0 {
 		return suite, nil

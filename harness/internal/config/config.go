@@ -92,6 +92,8 @@ type Program struct {
 	Place    string // where matrix.toml describes it
 	Judge    wire.Judge
 	Deadline time.Duration // 0 leaves those of the limits
+	// Steps is the written form of a program of package prog, which takes the place of a compiled one.
+	Steps []byte `json:",omitempty"`
 }
 
 // Slurm says how cells are sent to a cluster.

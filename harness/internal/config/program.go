@@ -168,6 +168,9 @@ func readWith(reproducer string, paths []string) ([]results.File, error) {
 
 // ReadProgram reads a reproducer as the case try/NAME.
 func ReadProgram(path string, options ProgramOptions) (Program, error) {
+	if isSteps(path) {
+		return readSteps(path, options)
+	}
 	source, err := readSource(path)
 	if err != nil {
 		return Program{}, err
@@ -257,7 +260,7 @@ func (c *Config) readPrograms(tables []tomlfile.Table) {
 		p.Source = t.Text("source", p.Source)
 		p.Layer = results.Layer(t.Text("layer", string(p.Layer)))
 		p.Workaround = t.Text("workaround", "")
-		p.Repeats = t.Number("repeats", 0, 1, 1000)
+		p.Repeats = t.Number("repeats", p.Repeats, 1, 1000)
 		p.Exhausts = t.Flag("exhausts")
 		p.Public = t.Flag("public")
 		p.Env = environment(t, "env")

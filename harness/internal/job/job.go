@@ -1,4 +1,4 @@
-// Package job holds the kinds of thing that a cell can run: a built-in case, or a user's program.
+// Package job holds the kinds of thing that a cell can run: a built-in case, a program of steps, or a user's program.
 package job
 
 import (
@@ -33,9 +33,12 @@ func All(cases []config.Program) []Job {
 	var jobs []Job
 	builds := &builds{}
 	for _, definition := range cases {
-		if definition.File == "" {
+		switch {
+		case definition.File == "":
 			jobs = append(jobs, builtIn{definition.Case})
-		} else {
+		case definition.Steps != nil:
+			jobs = append(jobs, steps{definition})
+		default:
 			jobs = append(jobs, reproducer{definition, builds})
 		}
 	}

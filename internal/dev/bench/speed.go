@@ -28,15 +28,18 @@ func (b *bench) perCase() {
 	defer discard.Close()
 	env := strings.Join(append(supervisor.GoSettings(), "LD_PRELOAD="+virtualGPU()), ";") // so that both sides' processes do the same work
 	jobs := strconv.Itoa(b.jobs)
+	folder := b.scratch()
+	program := filepath.Join(folder, synthetic.EmptyProgram)
 	ours := func(cases int) time.Duration {
-		command := b.command("run", "--executor", "container", "--rocm", "5.7", "--gpu", oneArch, "--jobs", jobs, "--store", b.scratch())
-		command.Env = append(os.Environ(), fmt.Sprint("HIPMATRIX_EMPTY_CASES=", cases))
-		return timed(command).wall
+		config, err := synthetic.EmptyCases(folder, cases)
+		check(err)
+		return b.hipmatrix("run", "--config", config, "--case", "empty/*", "--executor", "container",
+			"--rocm", "5.7", "--gpu", oneArch, "--jobs", jobs, "--store", b.scratch()).wall
 	}
 	ctest := func(cases int) time.Duration {
 		var tests strings.Builder
 		for i := range cases {
-			fmt.Fprintf(&tests, "add_test(empty%d %q case empty/%[1]d hip none)\n", i, b.binary("hipmatrix-probe"))
+			fmt.Fprintf(&tests, "add_test(empty%d %q steps %q hip none)\n", i, b.binary("hipmatrix-probe"), program)
 			fmt.Fprintf(&tests, "set_tests_properties(empty%d PROPERTIES ENVIRONMENT %q)\n", i, env)
 		}
 		command := exec.Command("ctest", "--parallel", jobs)

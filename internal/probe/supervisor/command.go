@@ -55,9 +55,9 @@ func (c *cell) loaderVariables() []string {
 	return []string{"LD_LIBRARY_PATH=" + c.libraryPath, "LD_PRELOAD=" + c.preload}
 }
 
-// caseCommand runs a case in the probe.
-func (c *cell) caseCommand(job wire.Job) proc.Command {
-	argv := []string{c.probe, "case", job.Case, string(c.setup.Runtime), c.tree.Library}
+// probeCommand has the probe run a "case" by its id, or the "steps" in a file.
+func (c *cell) probeCommand(job wire.Job, kind, subject string) proc.Command {
+	argv := []string{c.probe, kind, subject, string(c.setup.Runtime), c.tree.Library}
 	dir := c.scratch.dir
 	if c.tree.Loader == "" {
 		return proc.Command{Argv: argv, Dir: dir, Env: c.environment(job, dir, c.loaderVariables()...)}

@@ -33,7 +33,15 @@ func (c *cell) run(ctx context.Context, job wire.Job, id int) (*wire.Attempt, er
 	}
 	started := time.Now()
 	c.scratch.look()
-	command := c.caseCommand(job)
+	command := c.probeCommand(job, "case", job.Case)
+	if job.Steps != nil {
+		path := filepath.Join(c.scratch.dir, strconv.Itoa(id)+".steps")
+		defer os.Remove(path)
+		if err := os.WriteFile(path, job.Steps, 0o600); err != nil {
+			return nil, fmt.Errorf("putting the program into the scratch folder: %w", err)
+		}
+		command = c.probeCommand(job, "steps", path)
+	}
 	if job.Binary != nil {
 		dir := filepath.Join(c.scratch.dir, strconv.Itoa(id))
 		defer os.RemoveAll(dir)

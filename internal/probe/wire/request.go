@@ -66,6 +66,8 @@ type Job struct {
 	Binary []byte   `json:"binary,omitempty"`
 	Judge  Judge    `json:"judge,omitzero"`
 	Env    []string `json:"env,omitempty"`
+	// Steps is a written program of package prog, which the probe runs as it does a built-in case.
+	Steps []byte `json:"steps,omitempty"`
 	// Args are the program's arguments, and Files lie in its working folder.
 	Args  []string          `json:"args,omitempty"`
 	Files map[string][]byte `json:"files,omitempty"`
