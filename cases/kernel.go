@@ -16,7 +16,7 @@ extern "C" __global__ void run(int *out, int value) {
 func kernelCases() []definition {
 	return []definition{{
 		id:     "kernel/printf",
-		claim:  "What each thread of a kernel prints is on the standard output after hipDeviceSynchronize",
+		claim:  "What each thread of a kernel from hipModuleLaunchKernel prints is on the standard output after a wait",
 		source: hipTests + "printf/printfHost.cc",
 		body: func(t *hip.T) {
 			const threads hip.Int = 3
@@ -40,7 +40,7 @@ func kernelCases() []definition {
 		},
 	}, {
 		id:     "kernel/assert-fails",
-		claim:  "After a kernel's assertion has failed, hipDeviceSynchronize gives an error and the process lives on",
+		claim:  "When an assertion fails in a kernel from hipModuleLaunchKernel, the wait gives an error and does not abort",
 		source: changelog7 + "#hip-70-for-rocm-70",
 		below:  true,
 		body: func(t *hip.T) {
