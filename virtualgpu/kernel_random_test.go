@@ -31,10 +31,10 @@ var (
 		"(W)$T + $T", "(W)$T - $T", "(W)$T * $T", "(W)$T / $T", "-(W)$T * F(fabs)($T)", "(W)$T * 0.5f", "(W)$T + 1.75f",
 		"F(floor)($T)", "F(ceil)($T)", "F(trunc)($T)", "F(rint)($T)", "F(sqrt)(F(fabs)($T) + 1)",
 		"F(fmin)($T, $T) + 0.0f", "F(fmax)($T, $T) + 0.0f", "F(fmax)(F(fmax)($T, $T), $T) + 0.0f",
-		"F(copysign)($T, $i32)", "$test ? $T : $T", "(W)$i32", "(W)$u32", "(W)$i64", "(W)$u64", "(W)$u8", "(W)$i16",
+		"$test ? $T : $T", "(W)$i32", "(W)$u32", "(W)$i64", "(W)$u64", "(W)$u8", "(W)$i16",
 		"(W)$f16", "(W)$f32", "(W)$f64",
 	}
-	wideFloatForms = []string{"F(fma)($T, $T, $T)", "F(fma)(-$T, $T, 2)", "LDEXP((W)$T, $i8)"}
+	wideFloatForms = []string{"F(fma)($T, $T, $T)", "F(fma)(-$T, $T, 2)", "LDEXP((W)$T, $i8)", "F(copysign)($T, $i32)"}
 	floatTests     = []string{"$T < $T", "$T >= $T", "!($T > $T)", "$T != $T", "$T == $T", "__builtin_isinf((W)$T) != 0"}
 	integerTests   = []string{"$T < $T", "$T >= $T", "$T > 40", "$T == $T", "($T & 4) != 0"}
 
@@ -128,7 +128,11 @@ func (g *generator) define(kind, value string, mayChange bool) {
 		fmt.Fprintf(&g.text, "  if %s %s = %s;\n", g.test(), name, g.expression(kind))
 	} else if mayChange && choice == 1 {
 		rounds := g.pick(g.variables["u8"][:2])
-		fmt.Fprintf(&g.text, "  for (u32 i = %s %% 5; i > 0; i--) %s = %s + %s;\n", rounds, name, name, g.expression(kind))
+		sum := name + " + " + g.expression(kind)
+		if kind[0] != 'f' {
+			sum = "(u64)" + sum // A signed sum must not overflow.
+		}
+		fmt.Fprintf(&g.text, "  for (u32 i = %s %% 5; i > 0; i--) %s = %s;\n", rounds, name, sum)
 	}
 	if kind[0] == 'f' {
 		name = fmt.Sprintf("bits_of_%s(%s)", kind, name)

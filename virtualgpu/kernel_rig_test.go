@@ -102,7 +102,7 @@ func generateFunction(t *testing.T, dir, includes string, seed uint64) string {
 			t.Fatal(err)
 		}
 	}
-	cc(t, dir, []string{"-shared", "-fPIC", "-fwrapv", "-w", "-I" + includes, "-o", "host.so", "host.c", "-lm"})
+	cc(t, dir, []string{"-shared", "-fPIC", "-w", "-I" + includes, "-o", "host.so", "host.c", "-lm"})
 	return filepath.Join(dir, "host.so")
 }
 
