@@ -164,7 +164,11 @@ func (s side) code() string {
 
 // finding suggests that the side be selected exactly where the gate is true.
 func (s side) finding(kind Kind, message string, gate *gates.Gate) Finding {
-	message += howMeasured(gate)
+	return s.suggest(kind, message+howMeasured(gate), gate)
+}
+
+// suggest is finding for a message that says by itself what it rests on.
+func (s side) suggest(kind Kind, message string, gate *gates.Gate) Finding {
 	test := gate.Condition(gates.Language(s.dialect))
 	if test == "" {
 		return Finding{Kind: kind, Message: message + ". " + gate.Summary()}

@@ -27,16 +27,16 @@ func (a *auditor) checkTie(site *source.Site, dialect lex.Dialect, c *Condition)
 	remedy, documented, changes := relying.readDocuments(gate)
 	report := func(kind Kind, message string) {
 		if sure {
-			c.Findings = append(c.Findings, relying.finding(kind, message, remedy))
+			c.Findings = append(c.Findings, relying.suggest(kind, message, remedy))
 			return
 		}
-		message = fmt.Sprintf("if %s is the feature, %s%s. Nothing shows that it is, so no replacement is offered: "+
-			"`hipmatrix gate` gives the condition for the feature", relying.code(), message, howMeasured(gate))
+		message = fmt.Sprintf("if %s is the feature, %s. Nothing shows that it is, so no replacement is offered: "+
+			"`hipmatrix gate` gives the condition for the feature", relying.code(), message)
 		c.Findings = append(c.Findings, Finding{Kind: kind, Message: message})
 	}
 	if broken := relying.meets(gate, gates.Broken, gates.Mixed); len(broken) > 0 {
-		report(Broken, fmt.Sprintf("%s relies on %s, which does not hold on ROCm %s",
-			relying.code(), cases, failureList(broken)))
+		report(Broken, fmt.Sprintf("%s relies on %s, which does not hold on ROCm %s%s",
+			relying.code(), cases, failureList(broken), howMeasured(gate)))
 	} else if len(documented) > 0 {
 		report(Broken, fmt.Sprintf("%s relies on %s, which is documented as broken on ROCm %s, "+
 			"where it was not measured: %s",
@@ -49,8 +49,8 @@ func (a *auditor) checkTie(site *source.Site, dialect lex.Dialect, c *Condition)
 		c.Notes = append(c.Notes, fmt.Sprintf("the guarded code could be enabled on ROCm %s too, where %s holds",
 			releaseList(needless), cases))
 	default:
-		report(Stale, fmt.Sprintf("the workaround for %s is kept on ROCm %s, where that holds",
-			cases, releaseList(needless)))
+		report(Stale, fmt.Sprintf("the workaround for %s is kept on ROCm %s, where that holds%s",
+			cases, releaseList(needless), howMeasured(gate)))
 	}
 }
 

@@ -209,9 +209,10 @@ func (t *transcript) read(line string) bool {
 
 func (t *transcript) end(o outcome) {
 	e := end{test: t.running, outcome: o}
-	if o == failed {
+	switch o {
+	case failed:
 		e.detail = strings.Join(t.output, "")
-	} else if o == notModelled {
+	case notModelled:
 		e.detail = t.skip
 	}
 	t.ends, t.running = append(t.ends, e), ""
