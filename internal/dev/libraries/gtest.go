@@ -23,6 +23,7 @@ type outcome string
 const (
 	passed      outcome = "passed"
 	failed      outcome = "failed"
+	miscompiled outcome = "failed by a known fault of the compiler"
 	notModelled outcome = "not modelled"
 	skipped     outcome = "skipped by the test"
 	timedOut    outcome = "timed out"
@@ -33,6 +34,8 @@ type end struct {
 	test    string
 	outcome outcome
 	detail  string
+	// parameters are the types and values of a test that failed and went on to its end.
+	parameters string
 }
 
 // program is a GoogleTest program, with the command that starts it on a virtual GPU.
@@ -199,6 +202,7 @@ func (t *transcript) read(line string) bool {
 		return true
 	case match != nil && match[2] == t.running:
 		t.end(outcomes[match[1]])
+		_, t.ends[len(t.ends)-1].parameters, _ = strings.Cut(line, ", where ")
 	case strings.HasPrefix(line, "hipmatrix: skip: "):
 		t.skip = strings.TrimPrefix(line, "hipmatrix: skip: ")
 	case line != "" && len(t.output) < keptLines && !strings.HasPrefix(line, "hipmatrix: working: "):

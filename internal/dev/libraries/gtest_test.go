@@ -49,6 +49,9 @@ func TestEachWayToEndIsCountedAndTheRestStillRun(t *testing.T) {
 		"A/0.skips skipped by the test: ",
 		"A/0.last passed: ",
 	}
+	if !strings.HasPrefix(ends[1].parameters, "TypeParam = int") {
+		t.Errorf("the failed test has the parameters %q", ends[1].parameters)
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

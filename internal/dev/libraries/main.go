@@ -137,6 +137,9 @@ func runAll(ctx context.Context, paths, start []string, arch string) (*tally, er
 			defer printing.Unlock()
 			own := newTally()
 			for _, e := range ends {
+				if isMiscompiled(arch, filepath.Base(path), e) {
+					e.outcome = miscompiled
+				}
 				own.add(e)
 				total.add(e)
 				if e.outcome == failed || e.outcome == timedOut {
@@ -148,6 +151,13 @@ func runAll(ctx context.Context, paths, start []string, arch string) (*tally, er
 		})
 	}
 	return total, group.Wait()
+}
+
+// isMiscompiled reports whether a failure is of the kind that was traced to the machine code in Debian's package: for
+// gfx1100, clang 21 reads a hip_bfloat16 in the upper half of a register from the lower half.
+func isMiscompiled(arch, program string, e end) bool {
+	comparesNeighbours := program == "test_block_adjacent_difference" || program == "test_block_discontinuity"
+	return e.outcome == failed && arch == "gfx1100" && comparesNeighbours && strings.Contains(e.parameters, "hip_bfloat16")
 }
 
 // tally counts tests by their outcome, and the virtual GPU's skips by their reason.
@@ -167,7 +177,7 @@ func (t *tally) add(e end) {
 
 func (t *tally) String() string {
 	var parts []string
-	for _, o := range []outcome{passed, failed, notModelled, skipped, timedOut} {
+	for _, o := range []outcome{passed, failed, miscompiled, notModelled, skipped, timedOut} {
 		parts = append(parts, fmt.Sprintf("%d %s", t.counts[o], o))
 	}
 	return strings.Join(parts, ", ")
