@@ -13,6 +13,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness"
 	"github.com/hipmatrix/hipmatrix/internal/ci/output"
 	"github.com/hipmatrix/hipmatrix/internal/store/baseline"
+	"github.com/hipmatrix/hipmatrix/internal/store/shipped"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -86,10 +87,27 @@ func examine(ctx context.Context, p Params) (*outcome, error) {
 	found.judge(expected, p.Measure.Selection)
 	found.comparison.Before, found.comparison.After = name, "this run"
 
-	p.Audit.Matrix = report.Matrix
+	if p.Audit.Matrix, err = withShipped(report.Matrix); err != nil {
+		return nil, err
+	}
 	found.audit, err = runAudit(ctx, p.Audit)
 	found.Findings = found.audit.Findings()
 	return found, err
+}
+
+// withShipped adds the results that come with hipmatrix. A project that runs only its own cases would otherwise
+// learn nothing from the built-in ones, to which its conditions may be tied.
+func withShipped(own *results.Matrix) (*results.Matrix, error) {
+	spare, err := shipped.Matrix()
+	if err != nil {
+		return nil, err
+	}
+	var ids []string
+	for _, definition := range spare.Cases {
+		ids = append(ids, definition.ID)
+	}
+	filled, _ := shipped.Fill(own, spare, ids)
+	return filled, nil
 }
 
 func runAudit(ctx context.Context, p audit.Params) (audit.Report, error) {

@@ -45,7 +45,7 @@ func writeCodeQuality(w io.Writer, report audit.Report) error {
 			}
 			v.Location.Path = filepath.ToSlash(filepath.Clean(condition.File))
 			v.Location.Lines.Begin = condition.Line
-			identity := fmt.Sprintf("%q %q %s", v.Location.Path, condition.Text, finding.Kind)
+			identity := fmt.Sprintf("%q %q %s", v.Location.Path, condition.Text+condition.Unguarded, finding.Kind)
 			seen[identity]++
 			v.Fingerprint = fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%s %d", identity, seen[identity])))
 			violations = append(violations, v)
