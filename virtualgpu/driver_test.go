@@ -142,23 +142,38 @@ func TestDriver(t *testing.T) {
 	}
 }
 
-// The process sees, in a mount namespace of its own, a host with next to no memory.
-func TestFullHostIsAnErrorAndNotAKill(t *testing.T) {
-	t.Parallel()
+// runAfterMounting runs scenarios in a mount namespace of their own, after a script whose $0 is argument.
+func runAfterMounting(t *testing.T, script, argument, scenarios string, spec Spec) (ending, string) {
+	t.Helper()
 	unshare := testrig.Need(t, "unshare")
 	if exec.CommandContext(t.Context(), unshare, "-rm", "true").Run() != nil {
 		testrig.Lacking(t, "user namespaces")
 	}
+	command := buildDriverProgram(t, shippedLibrary(t)).command(t, scenarios)
+	command.Path = unshare
+	command.Args = append([]string{unshare, "-rm", "/bin/sh", "-ec", script + `; exec "$@"`, argument}, command.Args...)
+	command.Env = append(command.Env, "PATH="+os.Getenv("PATH"), "LD_PRELOAD=")
+	return finish(t, command, spec)
+}
+
+func TestFullHostIsAnErrorAndNotAKill(t *testing.T) {
+	t.Parallel()
 	meminfo := filepath.Join(t.TempDir(), "meminfo")
 	if err := os.WriteFile(meminfo, []byte("MemTotal: 9000 kB\nMemAvailable:    1000 kB\n"), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	command := buildDriverProgram(t, shippedLibrary(t)).command(t, "open write_much")
-	command.Path = unshare
-	command.Args = append([]string{unshare, "-rm", "/bin/sh", "-c", `mount --bind "$0" /proc/meminfo && exec "$@"`, meminfo}, command.Args...)
-	command.Env = append(command.Env, "PATH="+os.Getenv("PATH"))
-	got, stderr := finish(t, command, gfx90a())
+	got, stderr := runAfterMounting(t, `mount --bind "$0" /proc/meminfo`, meminfo, "open write_much", gfx90a())
 	expect(t, failure("has no host memory left for the data that the program writes to it"), got, stderr)
+}
+
+// The host has three GPUs, made of plain files.
+func TestTheHostsOwnGPUsStayHidden(t *testing.T) {
+	t.Parallel()
+	const script = `mount -t tmpfs none /dev; mount -t tmpfs none /sys; mkdir -p /dev/dri "$0/1" "$0/3"
+		touch /dev/kfd /dev/dri/card0 /dev/dri/renderD128 /dev/dri/renderD129 /dev/dri/renderD130
+		echo vendor_id 1 >"$0/1/properties"; echo vendor_id 1 >"$0/3/properties"`
+	got, stderr := runAfterMounting(t, script, "/sys/class/kfd/kfd/topology/nodes", "open list_files", Spec{Devices: 2})
+	expect(t, ending{Output: "renderD128 renderD129 0 1 2"}, got, stderr)
 }
 
 // sanitized builds the library and the scenarios with sanitizers. Their runtime has to load first, so the library is

@@ -42,13 +42,13 @@ func (p hipProgram) run(t *testing.T, spec Spec, scenarios string, env ...string
 
 // A hipTest is a run of scenarios, and how it ends on each release.
 type hipTest struct {
-	spec      Spec
-	scenarios string
-	env       []string
-	want      ending
-	except    map[string]ending
-	since     string   // the first release that the test is for
-	ignored   []string // provisional notes that depend on timing or on addresses
+	spec         Spec
+	scenarios    string
+	env          []string
+	want         ending
+	except       map[string]ending
+	since, until string   // the first and last release that the test is for
+	ignored      []string // provisional notes that depend on timing or on addresses
 }
 
 func runOnEveryRelease(t *testing.T, tests []hipTest) {
@@ -60,7 +60,7 @@ func runOnEveryRelease(t *testing.T, tests []hipTest) {
 			t.Parallel()
 			program := buildHIPProgram(t, release, library)
 			for _, test := range tests {
-				if release.Release < test.since {
+				if release.Release < test.since || test.until != "" && release.Release > test.until {
 					continue
 				}
 				t.Run(test.spec.String()+"/"+strings.Fields(test.scenarios)[0], func(t *testing.T) {
@@ -103,6 +103,7 @@ func TestEverydayPrograms(t *testing.T) {
 		},
 		{spec: gfx90a("slow"), scenarios: "exit_with_work_in_flight"},
 		{spec: gfx90a(), scenarios: "reset waiting_sleeps"},
+		{spec: gfx90a(), scenarios: "busy_core events stream_values graphs", env: []string{"HSA_OVERRIDE_CPU_AFFINITY_DEBUG=0"}},
 		{spec: Spec{Arch: "gfx90a", Devices: 2}, scenarios: "two_devices", want: ending{Output: "peer access 1"}},
 		{
 			spec: Spec{Arch: "gfx90a", Devices: 2, Profiles: []string{"small-bar"}}, scenarios: "two_devices",
@@ -119,6 +120,7 @@ func TestCopiesAndFillsMatchAByteModel(t *testing.T) {
 		{spec: gfx90a("pageable", "large-spills"), scenarios: scenarios},
 		{spec: Spec{Arch: "gfx1030", Profiles: []string{"poison", "slow", "small-bar"}}, scenarios: scenarios},
 		{spec: gfx90a("vmm-fails"), scenarios: scenarios, env: []string{"HSA_ENABLE_SDMA=0", "DEBUG_HIP_MEM_POOL_VMHEAP=0"}},
+		{spec: Spec{Arch: "gfx803"}, scenarios: scenarios, until: "6.4.3"},
 		{spec: Spec{Arch: "gfx1201"}, scenarios: scenarios, since: "6.4.3"},
 		{spec: Spec{Arch: "gfx1151"}, scenarios: scenarios, since: "7.2.4"},
 	})

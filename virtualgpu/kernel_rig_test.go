@@ -51,7 +51,9 @@ type kernelBuild struct {
 	seed          uint64 // of the function that random.hip runs
 }
 
-func (b kernelBuild) String() string { return strings.TrimSpace(b.release + " " + b.arch + " " + b.options) }
+func (b kernelBuild) String() string {
+	return strings.TrimSpace(b.release + " " + b.arch + " " + b.options)
+}
 
 // A codeObject is a finished build, and the program that launches its kernels.
 type codeObject struct {

@@ -30,6 +30,9 @@ struct config {
 extern struct config config;
 void config_load(void);
 
+// Before gfx9, doorbells have 32 bits, a queue's ring is mapped twice, and there is no shared virtual memory.
+static inline bool is_before_gfx9(void) { return config.generation < 9; }
+
 // GPUs are numbered from 0 inside the model. The driver's interface names them by these ids.
 uint32_t gpu_id_of(int gpu);
 // gpu_with_id gives NO_GPU for an id that no GPU has.

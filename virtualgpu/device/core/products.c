@@ -1,12 +1,14 @@
 // Memory, compute units and caches are from AMD's table of GPU specifications (docs/reference/gpu-specs.rst in ROCm's
 // documentation), ids from libdrm's amdgpu.ids, and vector registers from Linux's amdkfd/kfd_queue.c. The engines and
-// clocks of the MI210 and MI300X are from captured topologies; the others' are typical figures.
+// clocks of the MI210 and MI300X are from captured topologies; the others' are typical figures. The MI6 has
+// the id of the RX 480, whose chip it shares.
 //
 // An APU's memory is half of its host's, which is Linux's default. The hosts here have 32 GiB, and 128 for the 8060S.
 #include "products.h"
 
 static const struct product products[] = {
     // name, version, device, revision, GiB, units, L2, L3, registers, dies, engines, MHz, APU
+    {"AMD Instinct MI6", 80003, 0x67df, 0x00, 16, 36, 2, 0, 256, 1, 4, 1233, false},
     {"AMD Instinct MI25", 90000, 0x6860, 0x00, 16, 64, 4, 0, 256, 1, 4, 1500, false},
     {"AMD Instinct MI60", 90006, 0x66a1, 0x02, 32, 64, 4, 0, 256, 1, 4, 1800, false},
     {"AMD Instinct MI100", 90008, 0x738c, 0x01, 32, 120, 8, 0, 512, 1, 8, 1502, false},

@@ -22,7 +22,8 @@ static int get_version(struct drm_version *request) {
 }
 
 static uint32_t family(void) {
-  if (config.generation <= 9) return AMDGPU_FAMILY_AI;
+  if (is_before_gfx9()) return AMDGPU_FAMILY_VI;
+  if (config.generation == 9) return AMDGPU_FAMILY_AI;
   if (config.generation == 10) return AMDGPU_FAMILY_NV;
   if (config.generation >= 12) return AMDGPU_FAMILY_GC_12_0_0;
   if (config.version >= 110500) return AMDGPU_FAMILY_GC_11_5_0;

@@ -44,9 +44,14 @@ static int get_clocks(struct kfd_ioctl_get_clock_counters_args *request) {
   return 0;
 }
 
+// ROCr's code for images wants tables of layouts from a GPU before gfx9. Every layout here is plain rows.
 static int get_tile_config(struct kfd_ioctl_get_tile_config_args *request) {
-  request->num_tile_configs = 0;
-  request->num_macro_tile_configs = 0;
+  enum { LAYOUTS = 32, MACRO_LAYOUTS = 16, ALIGNED_ROWS = 1 << 2 };
+  uint32_t *layouts = (uint32_t *)request->tile_config_ptr, *macro_layouts = (uint32_t *)request->macro_tile_config_ptr;
+  request->num_tile_configs = is_before_gfx9() ? smaller(request->num_tile_configs, LAYOUTS) : 0;
+  request->num_macro_tile_configs = is_before_gfx9() ? smaller(request->num_macro_tile_configs, MACRO_LAYOUTS) : 0;
+  for (uint32_t i = 0; i < request->num_tile_configs; i++) layouts[i] = ALIGNED_ROWS;
+  for (uint32_t i = 0; i < request->num_macro_tile_configs; i++) macro_layouts[i] = 0;
   request->gb_addr_config = 0;
   request->num_banks = 0;
   request->num_ranks = 0;

@@ -51,7 +51,8 @@ struct kfd_ioctl_get_clock_counters_args {
 };
 
 struct kfd_ioctl_get_tile_config_args {
-  uint64_t unused[2];
+  uint64_t tile_config_ptr;
+  uint64_t macro_tile_config_ptr;
   uint32_t num_tile_configs;
   uint32_t num_macro_tile_configs;
   uint32_t gpu_id;
@@ -205,6 +206,7 @@ enum {
   KFD_IOC_ALLOC_MEM_FLAGS_USERPTR = 1 << 2,
   KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL = 1 << 3,
   KFD_IOC_ALLOC_MEM_FLAGS_MMIO_REMAP = 1 << 4,
+  KFD_IOC_ALLOC_MEM_FLAGS_AQL_QUEUE_MEM = 1 << 27,
   KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC = 1 << 29,
   KFD_IOC_ALLOC_MEM_FLAGS_WRITABLE = INT32_MIN,
 };
@@ -295,6 +297,7 @@ struct kfd_ioctl_svm_args {
 enum {
   HSA_CAP_WATCH_POINTS_SUPPORTED = 0x80,
   HSA_CAP_WATCH_POINTS_TOTALBITS_SHIFT = 8,
+  HSA_CAP_DOORBELL_TYPE_1_0 = 1,
   HSA_CAP_DOORBELL_TYPE_2_0 = 2,
   HSA_CAP_DOORBELL_TYPE_TOTALBITS_SHIFT = 12,
   HSA_CAP_TRAP_DEBUG_SUPPORT = 0x8000,

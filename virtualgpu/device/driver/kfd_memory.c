@@ -37,6 +37,11 @@ struct buffer *kfd_buffer(uint64_t handle) {
   return allocation ? allocation->buffer : NULL;
 }
 
+// An older GPU wants a queue's ring mapped twice in a row, and the request counts both. The model reads only the first.
+static uint64_t size_of(const struct kfd_ioctl_alloc_memory_of_gpu_args *request) {
+  return round_up(request->flags & KFD_IOC_ALLOC_MEM_FLAGS_AQL_QUEUE_MEM ? request->size / 2 : request->size, PAGE);
+}
+
 static void note_if_buffers_linger(void) {
   if (buffers_linger()) note_provisional("the virtual GPU's driver counts freed memory that is still mapped or shared");
 }
@@ -51,7 +56,7 @@ static int allocate_registers(int gpu, struct kfd_ioctl_alloc_memory_of_gpu_args
 
 // The address of the program's pages comes in the field for an offset.
 static int pin_pages(int gpu, const struct kfd_ioctl_alloc_memory_of_gpu_args *request, struct buffer **buffer) {
-  uint64_t start = request->mmap_offset, size = round_up(request->size, PAGE);
+  uint64_t start = request->mmap_offset, size = size_of(request);
   if (start == 0 || start % PAGE != 0) return -EINVAL;
   if (ranges_first(&svm_ranges, start, start + size)) return -EADDRINUSE;
   if (!host_range_is_readable(start, size)) {
@@ -67,7 +72,7 @@ static int allocate_memory(int gpu, struct kfd_ioctl_alloc_memory_of_gpu_args *r
   bool host_visible = !in_device || !config.small_bar;
   if (!host_visible && request->flags & KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC) return -EINVAL;
   if (config.vmm_fails && request->va_addr == 0) return -ENOMEM;
-  *buffer = buffer_allocate(gpu, in_device ? IN_DEVICE : IN_HOST, round_up(request->size, PAGE), host_visible);
+  *buffer = buffer_allocate(gpu, in_device ? IN_DEVICE : IN_HOST, size_of(request), host_visible);
   if (!*buffer) {
     note_if_buffers_linger();
     return -ENOMEM;
@@ -78,7 +83,7 @@ static int allocate_memory(int gpu, struct kfd_ioctl_alloc_memory_of_gpu_args *r
 
 int kfd_allocate(struct kfd_ioctl_alloc_memory_of_gpu_args *request) {
   int gpu = gpu_with_id(request->gpu_id);
-  if (gpu == NO_GPU || round_up(request->size, PAGE) == 0) return -EINVAL;
+  if (gpu == NO_GPU || size_of(request) == 0) return -EINVAL;
   HOLD(&memory_lock);
   dmabufs_release_closed();
   if (request->va_addr != 0 && ranges_first(&svm_ranges, request->va_addr, request->va_addr + request->size)) {

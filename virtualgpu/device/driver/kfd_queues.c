@@ -9,8 +9,6 @@
 #include "registers.h"
 #include "topology.h"
 
-#define MAX_QUEUES (DOORBELL_BYTES / sizeof(uint64_t))
-
 struct known_queue {
   struct runner *runner; // NULL while it is being destroyed
   uint64_t ring;
@@ -41,8 +39,13 @@ static bool is_whole_mapping(int gpu, uint64_t address, uint64_t size) {
   return size < PAGE || mapping->range.end - mapping->range.start == round_down(size, PAGE);
 }
 
+// The size that an older GPU is given counts both mappings of the ring.
+static uint64_t ring_size_of(const struct kfd_ioctl_create_queue_args *request) {
+  return is_before_gfx9() ? request->ring_size / 2 : request->ring_size;
+}
+
 static bool has_own_buffers(int gpu, const struct kfd_ioctl_create_queue_args *request) {
-  return is_whole_mapping(gpu, request->ring_base_address, request->ring_size) &&
+  return is_whole_mapping(gpu, request->ring_base_address, ring_size_of(request)) &&
          is_whole_mapping(gpu, request->write_pointer_address, PAGE) &&
          is_whole_mapping(gpu, request->read_pointer_address, PAGE);
 }
@@ -68,12 +71,14 @@ static bool passes_checks_of_linux_6_12(int gpu, const struct kfd_ioctl_create_q
 
 static int check(int gpu, const struct kfd_ioctl_create_queue_args *request) {
   bool is_new = config.kfd_minor >= KFD_OF_LINUX_6_12;
-  if (gpu == NO_GPU || request->ring_size == 0) return -EINVAL;
+  if (gpu == NO_GPU || ring_size_of(request) == 0) return -EINVAL;
   if (!are_valid_settings(request->queue_percentage, request->queue_priority, request->ring_size)) return -EINVAL;
   if (request->queue_type > (is_new ? KFD_IOC_QUEUE_TYPE_SDMA_BY_ENG_ID : KFD_IOC_QUEUE_TYPE_SDMA_XGMI))
     return -ENOTSUP;
   if (request->queue_type == KFD_IOC_QUEUE_TYPE_COMPUTE) note_skip("does not model queues of PM4 commands");
-  if (config.generation < 9) note_skip("does not model the queues of GPUs before gfx9");
+  if (is_before_gfx9() && request->queue_type != KFD_IOC_QUEUE_TYPE_COMPUTE_AQL) {
+    note_skip("does not model the copy engines of GPUs before gfx9");
+  }
   return is_new && !passes_checks_of_linux_6_12(gpu, request) ? -EINVAL : 0;
 }
 
@@ -85,7 +90,7 @@ int kfd_create_queue(struct kfd_ioctl_create_queue_args *request) {
   if (error) return error;
   struct known_queue *known = host_allocate(sizeof *known);
   uint32_t id = table_add(&queues, known) - 1;
-  if (id >= MAX_QUEUES) {
+  if (id >= DOORBELLS_OF_A_GPU) {
     table_remove(&queues, id + 1);
     free(known);
     return -ENOMEM;
@@ -93,15 +98,16 @@ int kfd_create_queue(struct kfd_ioctl_create_queue_args *request) {
   struct queue queue = {.gpu = gpu,
                         .kind = request->queue_type == KFD_IOC_QUEUE_TYPE_COMPUTE_AQL ? QUEUE_AQL : QUEUE_SDMA,
                         .ring = request->ring_base_address,
-                        .ring_size = request->ring_size,
+                        .ring_size = ring_size_of(request),
                         .read_pointer = request->read_pointer_address,
                         .write_pointer = request->write_pointer_address,
                         .save_area = request->ctx_save_restore_address};
-  uint64_t *doorbells = (uint64_t *)buffer_bytes(registers_of(gpu, DOORBELLS));
+  uint64_t place = id * doorbell_width();
+  uint32_t *doorbell = (uint32_t *)(buffer_bytes(registers_of(gpu, DOORBELLS)) + place);
   known->ring = queue.ring;
-  known->runner = scheduler_start(queue, &doorbells[id], percentage_of(request->queue_percentage) == 0);
+  known->runner = scheduler_start(queue, doorbell, percentage_of(request->queue_percentage) == 0);
   request->queue_id = id;
-  request->doorbell_offset = registers_offset(gpu, DOORBELLS) + id * sizeof *doorbells;
+  request->doorbell_offset = registers_offset(gpu, DOORBELLS) + (is_before_gfx9() ? 0 : place);
   return 0;
 }
 

@@ -8,7 +8,8 @@ AFTER_FORK { memset(buffers, 0, sizeof buffers); }
 
 struct buffer *registers_of(int gpu, enum register_kind kind) {
   struct buffer **buffer = &buffers[gpu][kind];
-  if (!*buffer) *buffer = buffer_allocate(gpu, UNCOUNTED, kind == DOORBELLS ? DOORBELL_BYTES : PAGE, true);
+  uint64_t size = kind == DOORBELLS ? DOORBELLS_OF_A_GPU * doorbell_width() : PAGE;
+  if (!*buffer) *buffer = buffer_allocate(gpu, UNCOUNTED, size, true);
   return *buffer;
 }
 

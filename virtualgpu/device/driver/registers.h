@@ -8,7 +8,8 @@ enum register_kind {
   DOORBELLS = 3,
 };
 
-#define DOORBELL_BYTES (8 * KIB)
+enum { DOORBELLS_OF_A_GPU = 1024 };
+static inline uint64_t doorbell_width(void) { return is_before_gfx9() ? 4 : 8; }
 
 struct buffer *registers_of(int gpu, enum register_kind kind);
 

@@ -114,8 +114,9 @@ static bool corrects_errors(void) { return config.generation == 9 && config.prod
 
 static uint32_t capabilities(void) {
   enum { FOUR_WATCH_POINTS = 2 };
-  uint32_t bits = HSA_CAP_WATCH_POINTS_SUPPORTED | FOUR_WATCH_POINTS << HSA_CAP_WATCH_POINTS_TOTALBITS_SHIFT |
-                  HSA_CAP_DOORBELL_TYPE_2_0 << HSA_CAP_DOORBELL_TYPE_TOTALBITS_SHIFT | HSA_CAP_SVMAPI_SUPPORTED;
+  uint32_t bits = HSA_CAP_WATCH_POINTS_SUPPORTED | FOUR_WATCH_POINTS << HSA_CAP_WATCH_POINTS_TOTALBITS_SHIFT;
+  if (is_before_gfx9()) return bits | HSA_CAP_DOORBELL_TYPE_1_0 << HSA_CAP_DOORBELL_TYPE_TOTALBITS_SHIFT;
+  bits |= HSA_CAP_DOORBELL_TYPE_2_0 << HSA_CAP_DOORBELL_TYPE_TOTALBITS_SHIFT | HSA_CAP_SVMAPI_SUPPORTED;
   if (corrects_errors()) bits |= HSA_CAP_MEM_EDCSUPPORTED | HSA_CAP_SRAM_EDCSUPPORTED | HSA_CAP_RASEVENTNOTIFY;
   if (config.kfd_minor < KFD_HAS_DEBUGGER) return bits;
   if (config.generation == 9 && config.version >= 90010) bits |= HSA_CAP_TRAP_DEBUG_PRECISE_MEMORY_OPERATIONS_SUPPORTED;

@@ -8,7 +8,7 @@
 
 enum { VENDOR_PACKET = 0, INVALID_PACKET = 1, DISPATCH_PACKET = 2, BARRIER_AND_PACKET = 3, BARRIER_OR_PACKET = 5 };
 enum { PM4_FORMAT = 1, BARRIER_VALUE_FORMAT = 2 }; // of AMD's vendor packets
-enum { PM4_NOP = 0x10, PM4_ACQUIRE_MEM = 0x58 };
+enum { PM4_NOP = 0x10, PM4_INDIRECT_BUFFER = 0x3f, PM4_RELEASE_MEM = 0x49, PM4_ACQUIRE_MEM = 0x58 };
 enum { IS_EQUAL, IS_NOT_EQUAL, IS_LESS, IS_AT_LEAST };
 
 union packet {
@@ -26,9 +26,6 @@ union packet {
     int64_t value, mask;
     uint32_t condition;
   } value_barrier;
-  struct pm4_jump {
-    uint32_t header, command, address_low, address_high, size;
-  } pm4_jump;
 };
 
 static bool barrier_is_open(int gpu, const struct barrier *barrier, bool needs_all) {
@@ -52,20 +49,44 @@ static bool value_barrier_is_open(int gpu, const struct value_barrier *barrier) 
   }
 }
 
+static void run_pm4(int gpu, uint64_t next, uint64_t end, bool may_jump);
+
+static void jump_to_pm4(int gpu, uint64_t command) {
+  struct {
+    uint32_t header, address_low, address_high, words;
+  } jump;
+  gpu_read(gpu, &jump, command, sizeof jump);
+  uint64_t start = (uint64_t)(jump.address_high & 0xffff) << 32 | (jump.address_low & ~3u);
+  run_pm4(gpu, start, start + 4 * (jump.words & 0xfffff), false);
+}
+
 // PM4 is the command processor's own language. ROCr uses it only to invalidate caches.
-static void run_pm4(int gpu, const struct pm4_jump *jump) {
-  uint64_t next = (uint64_t)(jump->address_high & 0xffff) << 32 | (jump->address_low & ~3u);
-  for (uint64_t end = next + 4 * (jump->size & 0xfffff); next < end;) {
+static void run_pm4(int gpu, uint64_t next, uint64_t end, bool may_jump) {
+  while (next < end) {
     uint32_t header = gpu_load(gpu, next, 4), opcode = header >> 8 & 0xff;
-    if (opcode != PM4_NOP && opcode != PM4_ACQUIRE_MEM) note_skip("does not model the PM4 command %#x", opcode);
-    if (opcode == PM4_ACQUIRE_MEM) dispatch_forget_code(gpu);
+    if (opcode == PM4_ACQUIRE_MEM) {
+      dispatch_forget_code(gpu);
+    } else if (opcode == PM4_INDIRECT_BUFFER && may_jump) {
+      jump_to_pm4(gpu, next);
+    } else if (opcode != PM4_NOP && !(opcode == PM4_RELEASE_MEM && may_jump)) {
+      note_skip("does not model the PM4 command %#x", opcode);
+    }
     next += 4 * ((header >> 16 & 0x3fff) + 2);
   }
 }
 
+static uint64_t current_slot(const struct queue *queue) {
+  return queue->ring + queue->position * sizeof(union packet) % queue->ring_size;
+}
+
 static void run_vendor_packet(const struct queue *queue, const union packet *packet) {
+  uint64_t slot = current_slot(queue);
+  if (is_before_gfx9()) { // The whole slot holds commands, of which the last releases it.
+    run_pm4(queue->gpu, slot, slot + sizeof *packet, true);
+    return;
+  }
   switch (packet->format) {
-  case PM4_FORMAT: run_pm4(queue->gpu, &packet->pm4_jump); break;
+  case PM4_FORMAT: jump_to_pm4(queue->gpu, slot + sizeof(uint32_t)); break;
   case BARRIER_VALUE_FORMAT: QUEUE_AWAIT(queue, value_barrier_is_open(queue->gpu, &packet->value_barrier)); break;
   default: note_skip("does not model AMD's AQL packet of format %u", packet->format);
   }
@@ -84,7 +105,7 @@ static void run(struct queue *queue, const union packet *packet) {
 bool aql_run_packet(struct queue *queue) {
   int gpu = queue->gpu;
   union packet packet;
-  uint64_t slot = queue->ring + queue->position * sizeof packet % queue->ring_size;
+  uint64_t slot = current_slot(queue);
   // A writer takes a slot by advancing the write pointer, and fills in the packet's type last.
   if (gpu_load(gpu, queue->write_pointer, 8) <= queue->position) return false;
   if ((gpu_load(gpu, slot, 4) & 0xff) == INVALID_PACKET) return false;

@@ -5,7 +5,7 @@
 #include "../core/notes.h"
 
 // A queue's thread stores this in its doorbell, so that it notices any value that the program stores there.
-#define SILENT UINT64_MAX
+#define SILENT UINT32_MAX
 
 // The watcher looks more often after it has been the first to notice a doorbell.
 #define SHORTEST_WATCH (50 * MICROSECOND)
@@ -16,7 +16,7 @@ struct runner {
   struct runner *next;
   pthread_t thread;
   pthread_cond_t woken;
-  uint64_t *doorbell;
+  uint32_t *doorbell;
   bool paused, idle, faulted;
 };
 
@@ -102,7 +102,7 @@ static void *watch_doorbells(void *unused) {
   return unused;
 }
 
-struct runner *scheduler_start(struct queue queue, uint64_t *doorbell, bool paused) {
+struct runner *scheduler_start(struct queue queue, uint32_t *doorbell, bool paused) {
   struct runner *runner = host_allocate(sizeof *runner);
   HOLD(&lock);
   *runner = (struct runner){

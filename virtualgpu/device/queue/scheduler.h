@@ -5,8 +5,8 @@
 
 struct runner;
 
-// scheduler_start starts a queue. The doorbell must stay valid.
-struct runner *scheduler_start(struct queue queue, uint64_t *doorbell, bool paused);
+// scheduler_start starts a queue. The doorbell must stay valid. Of a wider one, the lower half is enough.
+struct runner *scheduler_start(struct queue queue, uint32_t *doorbell, bool paused);
 // A paused queue starts no further packet.
 void scheduler_pause(struct runner *runner, bool paused);
 // scheduler_stop abandons a queue's work, and returns when its thread has ended. It must not hold memory_lock.

@@ -2,6 +2,7 @@
 #include "helpers.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <time.h>
 
 SCENARIO(start_up) {
@@ -153,6 +154,19 @@ SCENARIO(exit_with_work_in_flight) {
 }
 
 SCENARIO(reset) { OK(hipDeviceReset()); }
+
+static void *spin(void *unused) {
+  for (;;) continue;
+  return unused;
+}
+
+// The scenarios after this one share a single core with a busy loop.
+SCENARIO(busy_core) {
+  cpu_set_t core = {0};
+  CPU_SET(sched_getcpu(), &core);
+  OK(sched_setaffinity(0, sizeof core, &core));
+  OK(pthread_create(&(pthread_t){0}, NULL, spin, NULL));
+}
 
 static void *open_gate_later(void *gate) {
   usleep(400 * 1000);
