@@ -87,6 +87,7 @@ func compare(t *testing.T, want, got table) {
 }
 
 func TestSuiteOnFourReleases(t *testing.T) {
+	testrig.Slow(t)
 	got, known := measure(t, "virtual:gfx90a", "run", "--case", strings.ReplaceAll(*only, ",", "*,")+"*"), expected(t)
 	want := table{}
 	for _, c := range selected() {
@@ -153,6 +154,7 @@ func TestLargePlacementSeesSpills(t *testing.T) {
 
 // HIP calls an APU discrete before 6.2. The cases that need memory of the GPU's own must skip there all the same.
 func TestAPUsAreKnownByTheirTopology(t *testing.T) {
+	testrig.Slow(t)
 	got := measure(t, "virtual:gfx1103", "run", "--rocm", "5.7,7.2", "--case", "memory/large-placement,memory/too-large,apu")
 	compare(t, table{
 		"memory/large-placement": {"skip", "skip"},
@@ -163,6 +165,7 @@ func TestAPUsAreKnownByTheirTopology(t *testing.T) {
 }
 
 func TestPoolsFollowTheDriver(t *testing.T) {
+	testrig.Slow(t)
 	const cases = "memory/malloc,async/malloc,async/malloc-no-vm-heap"
 	works := []string{"unsupported", "pass", "pass", "pass"}
 	got := measure(t, "virtual:gfx1101+kfd-1.14", "run", "--case", cases)
@@ -196,6 +199,7 @@ func outcomeOf(summary string) string {
 }
 
 func TestReproducersGiveTheirCasesOutcomes(t *testing.T) {
+	testrig.Slow(t)
 	testrig.Need(t, "g++")
 	folder, known := t.TempDir(), expected(t)
 	args, want := []string{"try"}, table{}
