@@ -18,8 +18,9 @@ import (
 )
 
 var (
-	update = flag.Bool("update", false, "rewrite "+expectedFile+" from what is measured")
-	only   = flag.String("case", "", "test only the cases whose ids start with one of these comma-separated `prefixes`")
+	update       = flag.Bool("update", false, "rewrite "+expectedFile+" from what is measured")
+	everyRelease = flag.Bool("every-release", false, "build the reproducers on all four releases, and not only the newest")
+	only         = flag.String("case", "", "test only the cases whose ids start with one of these comma-separated `prefixes`")
 )
 
 const expectedFile = "testdata/virtual-gfx90a.txt"
@@ -202,7 +203,10 @@ func TestReproducersGiveTheirCasesOutcomes(t *testing.T) {
 	testrig.Slow(t)
 	testrig.Need(t, "g++")
 	folder, known := t.TempDir(), expected(t)
-	args, want := []string{"try"}, table{}
+	args, want, oldest := []string{"try"}, table{}, 0
+	if !*everyRelease {
+		args, oldest = append(args, "--rocm", "7.2"), 3
+	}
 	for _, c := range selected() {
 		name := strings.ReplaceAll(c.ID, "/", "-")
 		path := filepath.Join(folder, name+".cpp")
@@ -213,7 +217,7 @@ func TestReproducersGiveTheirCasesOutcomes(t *testing.T) {
 		if err := os.WriteFile(path, source, 0o644); err != nil {
 			t.Fatal(err)
 		}
-		args, want["try/"+name] = append(args, path), known[c.ID]
+		args, want["try/"+name] = append(args, path), known[c.ID][oldest:]
 	}
 	got := measure(t, "virtual:gfx90a", args...)
 	for _, rows := range []table{want, got} {

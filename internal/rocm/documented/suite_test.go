@@ -19,8 +19,7 @@ import (
 func TestRowsNameRealCasesAndReleases(t *testing.T) {
 	suite, versions := cases.All(), gates.Versions(nil)
 	for id, changes := range documented.Table() {
-		onlyCited := id == "graph/captured-memset" // Only users' cases that cite its report get these rows.
-		if !onlyCited && !slices.ContainsFunc(suite, func(c results.Case) bool { return c.ID == id }) {
+		if !slices.ContainsFunc(suite, func(c results.Case) bool { return c.ID == id }) {
 			t.Errorf("there is no case %s", id)
 		}
 		for _, change := range changes {
