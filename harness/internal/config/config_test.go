@@ -60,12 +60,12 @@ func TestFormat1(t *testing.T) {
 	if err := decoder.Decode(want); err != nil {
 		t.Fatal(err)
 	}
-	// A set without a table of its own has the built-in GPUs, whichever those are.
+	// The file leaves the GPUs of the quick set to hipmatrix.
 	builtIn, err := Load("")
 	if err != nil {
 		t.Fatal(err)
 	}
-	want.SetGPUs["quick"], want.SetGPUs["nightly"] = builtIn.SetGPUs["quick"], builtIn.SetGPUs["quick"]
+	want.SetGPUs["quick"] = builtIn.SetGPUs["quick"]
 	if diff := cmp.Diff(want, c, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

@@ -109,11 +109,14 @@ func (c *Config) sets(t tomlfile.Table) []string {
 }
 
 func (c *Config) readSets(all tomlfile.Table) {
-	inherited := c.SetGPUs[DefaultSet]
+	builtIn := c.SetGPUs
 	c.SetGPUs = map[string][]string{}
 	for _, runtime := range c.Runtimes {
 		for _, name := range runtime.Sets {
-			c.SetGPUs[name] = inherited
+			c.SetGPUs[name] = builtIn[DefaultSet]
+			if gpus, known := builtIn[name]; known {
+				c.SetGPUs[name] = gpus
+			}
 		}
 	}
 	for _, name := range all.Keys() {
