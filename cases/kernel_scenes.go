@@ -16,7 +16,7 @@ const (
 	storeArgumentsSize = 8 + intSize
 	// mark is a value for kernels to store. All of its bytes are markByte.
 	mark     hip.Int = 0x2a2a2a2a
-	markByte         = 0x2a
+	markByte byte    = 0x2a
 )
 
 // compiled returns a module with device code. hiprtc compiles it, so no case needs a compiler of its own.

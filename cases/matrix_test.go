@@ -20,7 +20,7 @@ import (
 var (
 	update       = flag.Bool("update", false, "rewrite "+expectedFile+" from what is measured")
 	everyRelease = flag.Bool("every-release", false, "build the reproducers on all four releases, and not only the newest")
-	only         = flag.String("case", "", "test only the cases whose ids start with one of these comma-separated `prefixes`")
+	only         = flag.String("case", "", "test only the cases whose ids have these comma-separated `prefixes`")
 )
 
 const expectedFile = "testdata/virtual-gfx90a.txt"
@@ -52,7 +52,8 @@ func selected() []results.Case {
 }
 
 func isSelected(id string) bool {
-	return slices.ContainsFunc(strings.Split(*only, ","), func(prefix string) bool { return strings.HasPrefix(id, prefix) })
+	starts := func(prefix string) bool { return strings.HasPrefix(id, prefix) }
+	return slices.ContainsFunc(strings.Split(*only, ","), starts)
 }
 
 // measure runs a command of hipmatrix on Debian's four releases and one virtual GPU.
@@ -156,7 +157,8 @@ func TestLargePlacementSeesSpills(t *testing.T) {
 // HIP calls an APU discrete before 6.2. The cases that need memory of the GPU's own must skip there all the same.
 func TestAPUsAreKnownByTheirTopology(t *testing.T) {
 	testrig.Slow(t)
-	got := measure(t, "virtual:gfx1103", "run", "--rocm", "5.7,7.2", "--case", "memory/large-placement,memory/too-large,apu")
+	const cases = "memory/large-placement,memory/too-large,apu"
+	got := measure(t, "virtual:gfx1103", "run", "--rocm", "5.7,7.2", "--case", cases)
 	compare(t, table{
 		"memory/large-placement": {"skip", "skip"},
 		"memory/too-large":       {"skip", "skip"},

@@ -34,7 +34,8 @@ type Recorder func(results.Call)
 // ErrMissing is the error for a function that the runtime does not export.
 var ErrMissing = errors.New("not exported by this runtime")
 
-// ErrNoCompiler is the error for a hiprtc function where its library is not installed. That says nothing about the release.
+// ErrNoCompiler is the error for a hiprtc function where its library is not installed.
+// That says nothing about the release.
 var ErrNoCompiler = errors.New("no library for run-time compilation is installed")
 
 // Library is a loaded runtime. It is never unloaded. Its methods must not run concurrently.

@@ -60,7 +60,8 @@ func (t *T) BreakIf(c Condition) { t.add(c.step(prog.BreakIf, "")) }
 // OnAnotherThread does body on a thread that has not used the runtime before, and waits for it.
 func (t *T) OnAnotherThread(body func()) { t.addWithBody(prog.Step{Action: prog.OnThread}, body) }
 
-// InAnotherProcess does body in a second process, and waits for it. Of this process's values, body can use only the handle.
+// InAnotherProcess does body in a second process, and waits for it.
+// Of this process's values, body can use only the handle.
 func (t *T) InAnotherProcess(handle Handle, body func()) {
 	outer := t.steps
 	t.steps = nil // so that the body's variables are declared in it

@@ -12,7 +12,8 @@ func (t *T) IpcGetMemHandle(p Pointer) Handle {
 
 // IpcOpenMemHandle is hipIpcOpenMemHandle with hipIpcMemLazyEnablePeerAccess.
 func (t *T) IpcOpenMemHandle(h Handle) Pointer {
-	return Pointer{t.create("hipIpcOpenMemHandle", "void *", "opened", h.name.get(""), Constant("hipIpcMemLazyEnablePeerAccess"))}
+	const flags Constant = "hipIpcMemLazyEnablePeerAccess"
+	return Pointer{t.create("hipIpcOpenMemHandle", "void *", "opened", h.name.get(""), flags)}
 }
 
 // IpcCloseMemHandle is hipIpcCloseMemHandle.

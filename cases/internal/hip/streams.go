@@ -117,5 +117,6 @@ func (t *T) GraphAddMemsetNode(g Graph, p Pointer, pitch, value, elementSize, wi
 
 // GraphExecUpdate is hipGraphExecUpdate, for its status alone.
 func (t *T) GraphExecUpdate(executable GraphExec, g Graph) {
-	t.query("hipGraphExecUpdate", "hipGraphExecUpdateResult", "update", executable, g, t.variable("hipGraphNode_t", "node"))
+	node := t.variable("hipGraphNode_t", "node")
+	t.query("hipGraphExecUpdate", "hipGraphExecUpdateResult", "update", executable, g, node)
 }
