@@ -32,10 +32,13 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	b := &bench{dir: os.Args[1], jobs: runtime.GOMAXPROCS(0) + 1}
-	parts := map[string]func(){"per-case": b.perCase, "matrix": b.matrix, "docker-run": b.dockerRun, "history": b.history, "stress": b.stress, "saxpy": b.saxpy}
+	parts := map[string]func(){
+		"per-case": b.perCase, "matrix": b.matrix, "docker-run": b.dockerRun, "history": b.history,
+		"saxpy": b.saxpy, "try": b.tryKernel, "stress": b.stress,
+	}
 	names := os.Args[2:]
 	if len(names) == 0 {
-		names = []string{"per-case", "matrix", "docker-run", "history", "saxpy"}
+		names = []string{"per-case", "matrix", "docker-run", "history", "saxpy", "try"}
 	}
 	fmt.Printf("%d cores\n", runtime.GOMAXPROCS(0))
 	b.hipmatrix("run", "--executor", "container", "--case", "memory/malloc", "--store", b.scratch()) // downloads, imports and warms the caches
