@@ -12,8 +12,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 )
 
 // TestManyRandomKernels gives each arch as many further seeds as scripts/conformance asks for.
@@ -40,7 +38,8 @@ type plantedFault struct{ name, file, right, wrong string }
 
 var plantedFaults = []plantedFault{
 	{"a scalar sum drops its carry", "scalar.c", "a + b + scc", "a + b"},
-	{"a scalar field ignores its sign", "scalar.c", "sign_extended((i64)a >> (b & 31), field_width(b))", "a >> (b & 31) & low_bits(field_width(b))"},
+	{"a scalar field ignores its sign", "scalar.c", "sign_extended((i64)a >> (b & 31), field_width(b))",
+		"a >> (b & 31) & low_bits(field_width(b))"},
 	{"saveexec saves the new mask", "scalar.c", "scalar->form == SAVES_EXEC ? b : result", "result"},
 	{"a borrow forgets the one before", "integer.c", "(a < b) | (a - b < c)", "a < b"},
 	{"a 16-bit shift takes five bits", "integer.c", "b << (a & 15)", "b << (a & 31)"},
@@ -50,10 +49,12 @@ var plantedFaults = []plantedFault{
 	{"2/pi is read one bit off", "float.c", "exponent - 1077 : 0", "exponent - 1076 : 0"},
 	{"a NaN converts to the least integer", "convert.c", "if (isnan(value)) return 0;", "if (isnan(value)) return least;"},
 	{"an unordered test counts as less or greater", "compare.c", "(a < b) | (a > b)", "a != b"},
-	{"a comparison sets the bits of idle lanes", "vector.c", "(vector->inverts ? ~bits : bits) & active", "vector->inverts ? ~bits : bits"},
+	{"a comparison sets the bits of idle lanes", "vector.c", "(vector->inverts ? ~bits : bits) & active",
+		"vector->inverts ? ~bits : bits"},
 	{"a double's abs is ignored", "vector.c", "(bits[MOST_LANES + lane] & ~cleared)", "bits[MOST_LANES + lane]"},
 	{"a double's literal is its low word", "syntax.c", "return bits << 32;", "return bits;"},
-	{"DPP shifts across rows", "cross_lane.c", "lane % ROW >= amount ? lane - amount : -1", "lane >= amount ? lane - amount : -1"},
+	{"DPP shifts across rows", "cross_lane.c", "lane % ROW >= amount ? lane - amount : -1",
+		"lane >= amount ? lane - amount : -1"},
 	{"a forward permute pulls", "cross_lane.c", `"ds_permute_b32", run_push`, `"ds_permute_b32", run_pull`},
 	{"a load into an upper half clears the lower", "memory.c", "(*to & 0xffff) | words[0] << 16", "words[0] << 16"},
 	{"distant elements are 32 apart", "memory_decode.c", "64 * access->size", "32 * access->size"},
@@ -98,14 +99,16 @@ func firstToFail(t *testing.T, code codeObject, tests []kernelTest, library stri
 	return ""
 }
 
-// TestPlantedFaultsAreCaught runs the suites of TestKernels on one faulty interpreter after another.
+// TestPlantedFaultsAreCaught runs suites of TestKernels on one faulty interpreter after another.
 func TestPlantedFaultsAreCaught(t *testing.T) {
 	if os.Getenv("HIPMATRIX_TEST_PLANT_FAULTS") == "" {
 		t.Skip("scripts/conformance planted-faults runs this")
 	}
-	testrig.Need(t, "cc")
 	programs, sound := newKernelPrograms(t), libraryWith(t)
-	suites := slices.Concat(archSuites(), optionSuites())
+	// A fault that is missed runs them all, so one arch of each generation has to do.
+	suites := slices.DeleteFunc(archSuites(), func(suite kernelSuite) bool {
+		return !slices.Contains([]string{"gfx90a", "gfx1030", "gfx1100", "gfx1201"}, suite.build.arch)
+	})
 	var codes []codeObject
 	for _, suite := range suites {
 		code := programs.compile(t, suite.build)

@@ -112,9 +112,13 @@ func endingSuites() []kernelSuite {
 			{scenarios: "unlisted_modifier", want: refusal("v_mad_u32_u24 v0, v0, v0, v0 clamp", "unlisted_modifier")},
 			{scenarios: "unlisted_mode", want: skip("does not model rounding other than to the nearest")},
 
-			{scenarios: "approximate", want: ending{Output: "3f800000", Notes: inexact("used the approximate instruction v_sin_f32")}},
+			{scenarios: "approximate", want: ending{
+				Output: "3f800000", Notes: inexact("used the approximate instruction v_sin_f32"),
+			}},
 			{scenarios: "host_flushes divide make_denormal", want: ending{Output: "3fc00000\n80000200"}},
-			{scenarios: "outside_shared_memory", want: ending{Output: "0", Notes: provisional("a kernel went outside its shared memory")}},
+			{scenarios: "outside_shared_memory", want: ending{
+				Output: "0", Notes: provisional("a kernel went outside its shared memory"),
+			}},
 
 			{scenarios: "race fresh_shared_memory", want: ending{Output: "hidden\n0"}},
 			{scenarios: "race", profiles: []string{"slow"}, want: ending{Output: "shows"}},

@@ -7,6 +7,7 @@
 
 enum {
   SLOTS = 1 << 12,
+  SAMPLED_CODE = 256,                 // bytes
   INSTRUCTIONS_FOR_A_CLOCK_READ = 64, // A loop that is any longer does more than wait.
 };
 
@@ -73,6 +74,8 @@ void isa_watch_instruction(struct wave *wave, const struct instruction *instruct
   watch->instructions++;
   if (instruction->role == READS_CLOCK) watch->clock_reads++;
   if (watch->saw_news) return;
+  // Code that has not been run before is news too, even if it compares nothing. A sample of addresses shows that.
+  if (instruction->address % SAMPLED_CODE < instruction->size) record(watch, mixed(0, instruction->address) | 1);
   // A loop that counts down can end on a carry. One that goes into the upper half of a sum is no condition.
   switch (instruction->role) {
   case COMPARES: record(watch, hash_of_operands(wave, instruction)); break;

@@ -11,7 +11,7 @@
 #define PAIR(lower, upper) ((u16)(lower) | (u32)(upper) << 16)
 #define WITH_SCC(word, scc) ((u32)(word) | (u64)(scc) << 32)
 #define FROM(other) ((u32)in[4 * (other)])
-#define MOVED(other, otherwise) ((int)(other) >= 0 && active >> ((other) & 63) & 1 ? FROM((other) & 63) : (otherwise))
+#define MOVED(other, otherwise) ((int)(other) >= 0 && active >> ((other)&63) & 1 ? FROM((other)&63) : (otherwise))
 
 static u32 picked(u32 a, u32 b, u32 picks) {
   u8 choices[256];
@@ -34,6 +34,15 @@ static i64 dot(u32 a, u32 b, int width, bool a_is_signed, bool b_is_signed) {
   return sum;
 }
 
+// pushed gives the a of the highest active lane within reach whose b is the address of a lane, or else 0.
+static u32 pushed(const u64 *in, u64 active, int lane, int reach) {
+  int first = lane - lane % reach;
+  for (int other = first + reach - 1; other >= first; other--) {
+    if (active >> other & 1 && (int)((u32)in[4 * other + 1] / 4 % reach) == lane - first) return FROM(other);
+  }
+  return 0;
+}
+
 static f16 fused(u16 a, u16 b, u16 c) { return fma(f16_of(a), f16_of(b), f16_of(c)); }
 
 static f16 toward_zero(f32 value) {
@@ -46,8 +55,8 @@ static u32 canonical_halves(u32 word) { return PAIR(bits_of_f16(f16_of(word)), b
 
 static void compare(const char *text, const u64 *inputs, int lane, u64 got, u64 want) {
   if (got == want) return;
-  fprintf(stderr, "%s\ngives %#llx in lane %d, want %#llx, from A = %#llx, B = %#llx, C = %#llx, D = %#llx\n", text, got,
-          lane, want, inputs[0], inputs[1], inputs[2], inputs[3]);
+  fprintf(stderr, "%s\ngives %#llx in lane %d, want %#llx, from A = %#llx, B = %#llx, C = %#llx, D = %#llx\n", text,
+          got, lane, want, inputs[0], inputs[1], inputs[2], inputs[3]);
   _exit(1);
 }
 
@@ -68,6 +77,7 @@ static void check_lane(const u64 *in, const u64 *out, u64 active, int lane) {
 #define LONG(archs, text, result) ROW((archs) && runs, text, *out, result)
 #define HALVES(archs, text, lower, upper)                                                                              \
   ROW((archs) && runs, text, canonical_halves(*out), PAIR(bits_of_f16(lower), bits_of_f16(upper)))
+#define COMPILED(expression) ROW(runs, #expression, *out, (u64)(expression))
 #define SCALAR(archs, text, result) ROW(archs, text, *out, result)
 #include "instructions.h"
 }

@@ -1,13 +1,14 @@
 // Instructions and modifiers that compilers seldom emit, each with the result that AMD's ISA manuals give for it.
 // instructions.hip and instructions.c include this file with their own meanings of the kinds of row:
 //
-//   WORD(archs, text, result)     a vector instruction that leaves 32 bits in d
-//   LONG(archs, text, result)     one that leaves 64 bits in D
+//   WORD(archs, text, result)           a vector instruction that leaves 32 bits in d
+//   LONG(archs, text, result)           one that leaves 64 bits in D
 //   HALVES(archs, text, lower, upper)   one that leaves two halves in d
-//   SCALAR(archs, text, result)   a scalar instruction that leaves 32 bits in d, and perhaps sets SCC
+//   SCALAR(archs, text, result)         a scalar instruction that leaves 32 bits in d, and sets SCC
+//   COMPILED(expression)                for instructions that are written differently on each arch
 //
-// The sources are A, B and C, and their low words are a, b and c. In a result, d and D are the old values, FROM(n) is
-// the a of lane n, and MOVED(n, x) is that if the lane exists and is active, and otherwise x.
+// The sources are A, B and C, and their low words are a, b and c. In a result, d and D are the old values, and FROM(n)
+// is the a of lane n. MOVED(n, x) is that if the lane exists and is active, and otherwise x.
 
 #define ALL true
 #define GFX9 (GENERATION == 9)
@@ -25,6 +26,11 @@ WORD(ALL, "v_ffbl_b32 %[d], %[a]", __builtin_ffs(a) - 1)
 WORD(ALL, "v_mul_hi_i32_i24 %[d], %[a], %[b]", (i64)((i32)(a << 8) >> 8) * ((i32)(b << 8) >> 8) >> 32)
 WORD(ALL, "v_med3_i32 %[d], %[a], %[b], %[c]",
      a + b + c - LEAST((i32)a, LEAST((i32)b, (i32)c)) - MOST((i32)a, MOST((i32)b, (i32)c)))
+WORD(ALL, "v_mad_i32_i24 %[d], %[a], %[b], %[c]", (i64)((i32)(a << 8) >> 8) * ((i32)(b << 8) >> 8) + c)
+COMPILED((((unsigned __int128)A << 64) - b) >> 64)
+COMPILED((((unsigned __int128)A << 64 | ~0ull << 32 | a) + b) >> 64)
+COMPILED(__builtin_islessgreater(f32_of(a), f32_of(b)))
+COMPILED(bits_of_f64(__builtin_fabs(f64_of(A)) + f64_of(B)))
 WORD(ALL, "v_sad_u16 %[d], %[a], %[b], %[c]", c + abs((u16)a - (u16)b) + abs((u16)(a >> 16) - (u16)(b >> 16)))
 WORD(ALL, "v_cvt_pk_i16_i32 %[d], %[a], %[b]", PAIR(WITHIN((i32)a, -32768, 32767), WITHIN((i32)b, -32768, 32767)))
 WORD(ALL, "v_cvt_i32_f32 %[d], %[a]", isnan(f32_of(a)) ? 0 : (i32)WITHIN((f64)f32_of(a), -0x1p31, 0x1p31 - 1))
@@ -39,12 +45,16 @@ LONG(ALL, "v_trunc_f64 %[D], 0x400c0000", bits_of_f64(3))
 WORD(ALL, "v_pk_add_i16 %[d], %[a], %[b] clamp",
      PAIR(WITHIN(LOW(a) + LOW(b), -32768, 32767), WITHIN(HIGH(a) + HIGH(b), -32768, 32767)))
 WORD(ALL, "v_pk_sub_u16 %[d], %[a], %[b] op_sel:[1,0] op_sel_hi:[0,1]", PAIR(HIGH(a) - LOW(b), LOW(a) - HIGH(b)))
+WORD(ALL, "v_pk_lshlrev_b16 %[d], %[b], %[a]", PAIR(a << b % 16, a >> 16 << (b >> 16) % 16))
 WORD(ALL, "v_pk_ashrrev_i16 %[d], 3, %[a] op_sel_hi:[0,1]", PAIR(LOW(a) >> 3, HIGH(a) >> 3))
 WORD(ALL, "v_mov_b32 %[d], %[a]\n v_pk_mad_u16 %[d], %[d], %[b], %[c] op_sel:[1,0,0] op_sel_hi:[0,1,1]",
      PAIR(HIGH(a) * LOW(b) + LOW(c), LOW(a) * HIGH(b) + HIGH(c)))
 HALVES(ALL, "v_pk_mul_f16 %[d], %[a], %[b] neg_hi:[1,0]",
        (f32)f16_of(a) * f16_of(b), -(f32)f16_of(a >> 16) * f16_of(b >> 16))
 HALVES(ALL, "v_pk_fma_f16 %[d], %[a], %[b], %[c]", fused(a, b, c), fused(a >> 16, b >> 16, c >> 16))
+// 3 * 683 lies between two halves, so the smallest denormal decides which way it is rounded.
+HALVES(ALL, "v_mov_b32 %[d], 0x61564200\n v_pk_fma_f16 %[d], %[d], %[d], 1 op_sel:[0,1,0] op_sel_hi:[0,1,1]",
+       2050, 2048)
 HALVES(ALL, "v_pk_add_f16 %[d], %[a], 2.0 op_sel_hi:[1,0]", (f32)f16_of(a) + 2, (f32)f16_of(a >> 16) + 2)
 HALVES(ALL, "v_fma_mixhi_f16 %[d], %[a], %[b], 1.0 op_sel:[1,0,0] op_sel_hi:[1,0,0]",
        f16_of(d), fmaf(f16_of(a >> 16), f32_of(b), 1))
@@ -96,6 +106,8 @@ WORD(ALL, "ds_swizzle_b32 %[d], %[a] offset:swizzle(BITMASK_PERM, \"0pi1p\")", M
 WORD(ALL, "ds_swizzle_b32 %[d], %[a] offset:swizzle(QUAD_PERM, 1, 2, 3, 0)", MOVED(lane - lane % 4 + (lane + 1) % 4, 0))
 WORD(ALL, "ds_bpermute_b32 %[d], %[b], %[a] offset:8",
      MOVED(GENERATION == 10 || GENERATION == 11 ? lane / 32 * 32 + (b + 8) / 4 % 32 : (b + 8) / 4 % LANES, 0))
+WORD(ALL, "ds_permute_b32 %[d], %[b], %[a]",
+     pushed(in, active, lane, GENERATION == 10 || GENERATION == 11 ? 32 : LANES))
 WORD(ALL, "v_mbcnt_lo_u32_b32 %[d], %[a], %[c]\n v_mbcnt_hi_u32_b32 %[d], %[b], %[d]",
      c + __builtin_popcountll(((u64)b << 32 | a) & ((1ull << lane) - 1)))
 

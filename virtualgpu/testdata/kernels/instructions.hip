@@ -5,6 +5,7 @@
 #define PACKS_SINGLES false
 #endif
 #define LANES WAVE_SIZE
+#define KEEP_SCC "\n s_cselect_b32 %[scc], 1, 0"
 
 #define SOURCES(kind) [a] kind(a), [b] kind(b), [c] kind(c), [A] kind(A), [B] kind(B), [C] kind(C)
 #define ROW(archs, statements)                                                                                         \
@@ -25,10 +26,12 @@ KERNEL vector_instructions(const u64 *in, u64 *out, u64 active) {
 #define WORD(archs, text, ...) ROW(archs, asm volatile(text : [d] "+&v"(d) : SOURCES("v") : "v40", "v41"); *out = d)
 #define HALVES WORD
 #define LONG(archs, text, ...) ROW(archs, asm volatile(text : [D] "+&v"(D) : SOURCES("v")); *out = D)
+#define COMPILED(expression) ROW(true, *out = (expression))
 #define SCALAR(...) out += 64;
 #include "instructions.h"
 #undef WORD
 #undef LONG
+#undef COMPILED
 #undef SCALAR
 }
 
@@ -43,8 +46,9 @@ KERNEL scalar_instructions(const u64 *in, u64 *out) {
   out += ITEM;
 #define WORD(...) out += 64;
 #define LONG(...) out += 64;
+#define COMPILED(...) out += 64;
 #define SCALAR(archs, text, ...)                                                                                       \
-  ROW(archs, asm volatile(text "\n s_cselect_b32 %[scc], 1, 0" : [d] "=&s"(d), [scc] "=s"(scc) : SOURCES("s") : "scc"); \
+  ROW(archs, asm volatile(text KEEP_SCC : [d] "=&s"(d), [scc] "=s"(scc) : SOURCES("s") : "scc");                       \
       *out = d | (u64)scc << 32)
 #include "instructions.h"
 }

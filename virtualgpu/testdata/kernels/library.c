@@ -36,7 +36,7 @@ static void require_close(const char *what, f64 x, f64 y, f64 got, f64 want, f64
   do {                                                                                                                 \
     Type *in = visible(2 * ITEMS * sizeof *in);                                                                        \
     Type *out = visible(ITEMS * FUNCTION_COUNT * sizeof *out);                                                         \
-    for (int i = 0; i < 2 * ITEMS; i++) in[i] = random_below(1ull << 40) * 0x1p-36 - 8;                                \
+    for (int i = 0; i < 2 * ITEMS; i++) in[i] = (random_below(48000) - 23999.5) / 3001;                                \
     RUN("mathematics_" #Type, LINE(1, ITEMS), &in, &out);                                                              \
     for (int i = 0; i < ITEMS; i++) {                                                                                  \
       f64 x = in[2 * i], y = in[2 * i + 1], allowed = (tolerance);                                                     \

@@ -112,6 +112,7 @@ SCENARIO(atomics) {
   u32 *counters = visible(2 * sizeof *counters);
   f32 *single = visible(sizeof *single);
   f64 *twice = visible(sizeof *twice);
+  counters[1] = 1000; // Anything above the limit goes down to the limit.
   RUN("other_atomics", LINE(2, 100), &counters, &single, &twice);
   EQUAL(counters[0], 200 % 7);
   EQUAL(counters[1], 7 - 200 % 7);

@@ -63,7 +63,8 @@ unsigned wave_size(void) {
 }
 
 static u64 interesting_part(int size) {
-  static const f64 floats[] = {0, 1, 0.5, 2.5, 3.5, 255, 65504, 65520, 0x1p-14, 0x1p-24, 0x1p31, 0x1p-126, 0x1p-140, 1e300};
+  static const f64 floats[] = {0,     1,       0.5,     2.5,    3.5,      255,      65504,
+                               65520, 0x1p-14, 0x1p-24, 0x1p31, 0x1p-126, 0x1p-140, 1e300};
   u64 bits;
   random_bytes(&bits, sizeof bits);
   u64 top = 1ull << (size - 1);
