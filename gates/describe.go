@@ -95,7 +95,7 @@ func (g Gate) rerun() string {
 	command := "hipmatrix run"
 	for _, s := range g.subjects {
 		if selection.Tried(s.ID) {
-			return "hipmatrix try " + rerun.File(s.Case) + rerun.Rules(s.Case) + g.devicesFlag()
+			return rerun.Command(s.Case, g.devicesFlag())
 		}
 		if !s.symbol {
 			command += " --case " + text.Word(s.ID)

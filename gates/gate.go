@@ -221,6 +221,9 @@ func (g Gate) settle() string {
 	var rules []string
 	arguments := map[string]string{}
 	for _, s := range g.subjects {
+		if selection.Tried(s.ID) && rerun.IsExec(s.Case) {
+			return g.rerun() // bisect takes no command
+		}
 		argument, rule := text.Word(s.ID), ""
 		if selection.Tried(s.ID) {
 			argument, rule = rerun.File(s.Case), rerun.Rules(s.Case)

@@ -66,4 +66,3 @@ int main() { int *flag; hipHostMalloc(&flag, 4); *flag = 0; wait<<<1, 1>>>(flag)
 		}
 	})
 }
-

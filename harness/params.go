@@ -33,7 +33,8 @@ const (
 	Slurm     Executor = "slurm"
 )
 
-// Reproducer is a C, C++ or HIP file that runs as the case try/NAME. It passes if it
+// Reproducer is a C, C++ or HIP file, a script or a built program that runs as the case try/NAME,
+// or the folder of a CMake project, whose tests run as try/DIR/TEST. A file passes if it
 // exits with 0, prints everything in Expect and nothing in Reject. Each pattern
 // is a piece of text or a regular expression: \Q...\E is only the one, and (?:...) only the other.
 type Reproducer struct {
@@ -46,13 +47,25 @@ type Reproducer struct {
 	With []string
 }
 
+// Command is any command, which runs in each cell, in a copy of Dir, as the case try/NAME.
+// Each test of the JUnit reports that it writes there becomes the case try/NAME/TEST.
+type Command struct {
+	Name string
+	Argv []string
+	Dir  string // the default is the working folder
+	// Packages are Debian's, and are added to each runtime.
+	Packages []string
+	Timeout  time.Duration // 0 means 30 minutes
+}
+
 // Params describe a run.
 type Params struct {
 	Selection
 	Store    results.Store
 	Executor Executor
-	// Reproducers, if any, run in place of the suite.
+	// Reproducers and Commands, if any, run in place of the suite.
 	Reproducers []Reproducer
+	Commands    []Command
 
 	// Resume continues this machine's last run, and does only what that lacks.
 	Resume bool

@@ -25,9 +25,11 @@ type rig struct {
 	local      local.Executor
 	containers *container.Executor // nil if there is no engine, or no use for one
 	// fallBack is set where the user chose no executor, so that a dying engine need not end the run.
-	fallBack   bool
-	display    *progress.Display
-	virtualGPU func() (string, error)
+	fallBack bool
+	// keepsDebianLocal is set if a case needs the tools of the host.
+	keepsDebianLocal bool
+	display          *progress.Display
+	virtualGPU       func() (string, error)
 }
 
 // fitsContainer reports whether an engine can run the runtime. A path, an image file and CUDA belong to the host.
@@ -55,6 +57,14 @@ func (w *work) rig(ctx context.Context) (*rig, error) {
 	}
 	if w.Executor == Local || w.Executor == Slurm || !slices.ContainsFunc(w.plan.Cells, func(c plan.Cell) bool { return fitsContainer(c.Runtime) }) {
 		return r, nil
+	}
+	if slices.ContainsFunc(w.plan.Cases, config.Program.IsHosted) {
+		r.keepsDebianLocal = true
+		w.display.Say("note: scripts, built programs, projects and commands need this machine's tools, " +
+			"so this run uses Debian's builds outside containers")
+		if !slices.ContainsFunc(w.plan.Cells, func(c plan.Cell) bool { return c.Runtime.Image != "" }) {
+			return r, nil
+		}
 	}
 	engine, err := container.Connect(ctx)
 	switch {
@@ -88,7 +98,7 @@ func (r *rig) Obtain(ctx context.Context, wanted config.Runtime) (source.Runtime
 }
 
 func (r *rig) Provide(ctx context.Context, wanted config.Runtime, task *progress.Task) (source.Runtime, func(), error) {
-	if r.containers != nil && fitsContainer(wanted) {
+	if r.containers != nil && fitsContainer(wanted) && (!r.keepsDebianLocal || len(wanted.Debian) == 0) {
 		provided, done, err := r.containers.Provide(ctx, wanted, task)
 		if len(wanted.Debian) == 0 || !r.fallsBack(err) {
 			return provided, done, err

@@ -8,7 +8,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/hipmatrix/hipmatrix/harness/internal/job"
 	"github.com/hipmatrix/hipmatrix/harness/internal/measure"
 	"github.com/hipmatrix/hipmatrix/harness/internal/record"
 	"github.com/hipmatrix/hipmatrix/harness/internal/target"
@@ -27,6 +26,12 @@ func Run(ctx context.Context, p Params) (*Report, error) {
 	defer w.display.Close()
 	w.screens = true
 	if err := w.readBaseline(); err != nil {
+		return nil, err
+	}
+	if err := w.sealCases(); err != nil {
+		return nil, err
+	}
+	if err := w.findTests(ctx); err != nil {
 		return nil, err
 	}
 	now := time.Now().UTC()
@@ -62,7 +67,7 @@ func (w *work) runHere(ctx context.Context, header results.Header, earlier measu
 		return nil, &RigError{err}
 	}
 	defer rig.close()
-	w.jobs = job.All(w.plan.Cases)
+	w.jobs = w.maker.All(w.plan.Cases)
 	if err := w.screen(ctx, rig, w.jobs); err != nil {
 		return nil, err
 	}

@@ -65,7 +65,7 @@ func malformedIn(ctx context.Context, rig *rig, cell target.Cell, jobs []job.Job
 
 // screenForCluster screens on the login node, with the runtimes that can be had there.
 func (w *work) screenForCluster(ctx context.Context) error {
-	jobs := job.All(w.plan.Cases)
+	jobs := w.maker.All(w.plan.Cases)
 	if !slices.ContainsFunc(jobs, job.IsCompiled) {
 		return nil
 	}

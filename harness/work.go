@@ -26,7 +26,8 @@ type work struct {
 	plan    plan.Plan
 	display *progress.Display
 	// jobs are the plan's cases, once this machine starts to measure them.
-	jobs []job.Job
+	jobs  []job.Job
+	maker job.Maker
 	// screens is not set on a cluster's node, which sees too few releases to call a program malformed.
 	screens bool
 }
@@ -46,7 +47,7 @@ func prepare(p Params, elsewhere bool) (*work, error) {
 	if err != nil {
 		return nil, err
 	}
-	selected := plan.Selection{Sets: p.Sets, ROCm: p.ROCm, GPUs: p.GPUs, Cases: p.Cases, Variants: p.Variants}
+	selected := plan.Selection{Sets: p.Sets, ROCm: p.ROCm, GPUs: p.GPUs, Cases: coarsePatterns(p.Cases, suite), Variants: p.Variants}
 	if selected.Shard, err = plan.ParseShard(p.Shard); err != nil {
 		return nil, err
 	}
@@ -135,6 +136,16 @@ func (w *work) suite() ([]config.Program, error) {
 		}
 		if slices.ContainsFunc(suite, func(other config.Program) bool { return other.ID == p.ID }) {
 			return nil, fmt.Errorf("%s and an earlier file would both be the case %s: rename one", r.Path, p.ID)
+		}
+		suite = append(suite, p)
+	}
+	for _, c := range w.Commands {
+		p, err := config.ReadCommand(c.Name, cmp.Or(c.Dir, "."), c.Argv, c.Packages, config.ProgramOptions{Timeout: c.Timeout})
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(suite, func(other config.Program) bool { return other.ID == p.ID }) {
+			return nil, fmt.Errorf("two things would be the case %s: give the command another name", p.ID)
 		}
 		suite = append(suite, p)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -63,7 +64,11 @@ needs the same --expect, --reject and --timeout as it had there.`,
 }
 
 func isReproducer(arg string) bool {
-	return slices.Contains([]string{".c", ".cc", ".cpp", ".cxx", ".hip", ".cu"}, strings.ToLower(filepath.Ext(arg)))
+	extensions := []string{".c", ".cc", ".cpp", ".cxx", ".hip", ".cu", ".py", ".sh", ".bash", ".jl"}
+	// A project or a built program has no extension, and a case's id never starts like a path.
+	isPath := arg == "." || arg == ".." || strings.HasPrefix(arg, "./") || strings.HasPrefix(arg, "../") || filepath.IsAbs(arg)
+	_, projectErr := os.Stat(filepath.Join(arg, "CMakeLists.txt"))
+	return isPath || projectErr == nil || slices.Contains(extensions, strings.ToLower(filepath.Ext(arg)))
 }
 
 // bisection runs cases on one release after another, as the gate so far suggests.
@@ -155,13 +160,7 @@ func (b *bisection) review() error {
 	}
 	if err == nil {
 		for _, reproducer := range b.params.Reproducers {
-			id := reproducer.Path // which Derive reports as unknown until it has run
-			for _, definition := range m.Cases {
-				if selection.Tried(definition.ID) && definition.Source == filepath.Base(reproducer.Path) {
-					id = definition.ID
-				}
-			}
-			question.Cases = append(question.Cases, id)
+			question.Cases = append(question.Cases, casesOf(m, reproducer.Path)...)
 		}
 		b.gate, err = gates.Derive(m, question)
 	}
@@ -194,4 +193,19 @@ func (b *bisection) conclude() error {
 
 func (b *bisection) say(format string, args ...any) {
 	fmt.Fprintf(b.params.Progress, "bisect: "+format+"\n", args...)
+}
+
+// casesOf returns the ids of a reproducer, or of all tests of a project. Until it
+// has run they are not known, and it returns the path, which Derive reports as unknown.
+func casesOf(m *results.Matrix, path string) []string {
+	var ids []string
+	for _, definition := range m.Cases {
+		if selection.Tried(definition.ID) && filepath.Base(definition.Source) == filepath.Base(path) {
+			ids = append(ids, definition.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return []string{path}
+	}
+	return ids
 }

@@ -17,26 +17,33 @@ import (
 
 func init() { commands = append(commands, tryCommand) }
 
+const changedUsage = "leave out what the store has measured with the same files, runtime and GPU"
+
 func tryCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "try FILE...",
+		Use:     "try FILE|DIR...",
 		GroupID: groupMeasure,
-		Short:   "Run a C, C++ or HIP reproducer across the matrix",
+		Short:   "Run a reproducer, a script or a CMake project across the matrix",
 		Long: `Compile a reproducer against each release's own headers and run it in every
 selected cell. A program with kernels is compiled by each release's own clang,
 which is fetched the first time. Exit status 0 is a pass, and any other a fail;
 not compiling on a release is missing. The results are kept as the case try/NAME,
 so that "hipmatrix gate try/NAME" gives its #if.
 
+A FILE may also be a script or a built program. A DIR is a CMake project: it is
+built for each release, and each of its tests is the case try/DIR/TEST.
+
 A PATTERN matches as plain text or as a regular expression. Brackets around a
 word, as in [PASS], are plain text.`,
 		Example: `  hipmatrix try saxpy.hip
   hipmatrix try bug.cpp --expect 'status: 0' --reject 'invalid argument'
   hipmatrix try bug.cpp --with helper.cpp --flag -DSIZE=64 --arg 3
+  hipmatrix try . --flag -DWITH_TESTS=ON
   hipmatrix try bug.c --rocm 7.2 --gpu virtual:gfx90a --timeout 5s`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	flags := addMeasureFlags(command)
+	command.Flags().BoolVar(&flags.options.Changed, "changed", false, changedUsage)
 	format := formatFlag(command, string(reports.Markdown), string(reports.CSV), string(reports.JUnit))
 	reproducers := addReproducerFlags(command)
 	command.RunE = func(command *cobra.Command, files []string) (err error) {
@@ -44,20 +51,25 @@ word, as in [PASS], are plain text.`,
 		if p.Reproducers, err = reproducers.of(files); err != nil {
 			return err
 		}
-		report, runErr := harness.Run(command.Context(), p)
-		if report == nil || command.Context().Err() != nil {
-			return withStatus(runErr)
-		}
-		out := command.OutOrStdout()
-		err = reports.Write(out, report.Matrix, reports.Format(*format))
-		if err == nil && *format == string(reports.Text) {
-			fmt.Fprintln(out)
-			err = reports.WriteOutputs(out, report.Matrix)
-		}
-		warnIfMissingEverywhere(command.ErrOrStderr(), report.Matrix)
-		return errors.Join(withStatus(runErr), err)
+		return runAndShow(command, p, reports.Format(*format))
 	}
 	return command
+}
+
+// runAndShow measures, and prints the matrix and what the programs printed.
+func runAndShow(command *cobra.Command, p harness.Params, format reports.Format) error {
+	report, runErr := harness.Run(command.Context(), p)
+	if report == nil || command.Context().Err() != nil {
+		return withStatus(runErr)
+	}
+	out := command.OutOrStdout()
+	err := reports.Write(out, report.Matrix, format)
+	if err == nil && format == reports.Text {
+		fmt.Fprintln(out)
+		err = reports.WriteOutputs(out, report.Matrix)
+	}
+	warnIfMissingEverywhere(command.ErrOrStderr(), report.Matrix)
+	return errors.Join(withStatus(runErr), err)
 }
 
 func warnIfMissingEverywhere(w io.Writer, m *results.Matrix) {
@@ -90,7 +102,7 @@ func addReproducerFlags(command *cobra.Command) *reproducerFlags {
 	flags.StringArrayVar(&r.reject.text, "reject-text", nil, "as --reject, for plain `TEXT`")
 	flags.StringArrayVar(&r.reject.regex, "reject-regex", nil, "as --reject, for a regular `EXPRESSION`")
 	flags.StringArrayVar(&r.with, "with", nil, "another source, header or data `FILE` of the program; repeatable")
-	flags.StringArrayVar(&r.flags, "flag", nil, "one `FLAG` for the compiler and the linker; repeatable")
+	flags.StringArrayVar(&r.flags, "flag", nil, "one `FLAG` for the compiler and the linker, or for CMake; repeatable")
 	flags.StringArrayVar(&r.args, "arg", nil, "one argument, `ARG`, for the program; repeatable")
 	flags.StringVar(&r.timeout, "timeout", "", "the `TIME` after which the program counts as hanging, such as 10s")
 	return r

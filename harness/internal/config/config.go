@@ -94,6 +94,8 @@ type Program struct {
 	Deadline time.Duration // 0 leaves those of the limits
 	// Steps is the written form of a program of package prog, which takes the place of a compiled one.
 	Steps []byte `json:",omitempty"`
+	// Hosted is set for a script, a built program, a project or a command.
+	Hosted *Hosted `json:",omitempty"`
 }
 
 // Slurm says how cells are sent to a cluster.

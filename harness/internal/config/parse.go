@@ -19,7 +19,7 @@ func parse(name, text string, c Config) (*Config, error) {
 		return nil, err
 	}
 	root.RequireFormat(Format)
-	root.Allow("format", "mirror", "driver_release", "limits", "rocm", "set", "gpu", "cdi", "variant", "host", "case", "slurm", "cuda",
+	root.Allow("format", "mirror", "driver_release", "limits", "rocm", "set", "gpu", "cdi", "variant", "host", "case", "suite", "slurm", "cuda",
 		"builtin_cases")
 	c.OwnCasesOnly = root.Has("builtin_cases") && !root.Flag("builtin_cases")
 	c.Mirror = root.Text("mirror", "")
@@ -38,6 +38,7 @@ func parse(name, text string, c Config) (*Config, error) {
 	c.readVariants(root.Tables("variant"))
 	c.readHosts(root.Tables("host"))
 	c.readPrograms(root.Tables("case"))
+	c.readSuites(root.Tables("suite"))
 	c.readSlurm(root.Table("slurm"))
 	cuda := root.Table("cuda")
 	cuda.Allow("library")

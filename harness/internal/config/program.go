@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -31,7 +32,7 @@ var (
 	hipCall    = regexp.MustCompile(`\b(hip[A-Z]\w*)\s*\(`)
 	skipStatus = regexp.MustCompile(`hipmatrix: skip-status (\d{1,3})\b`)
 	// directive matches a comment on a line of its own that does what a flag of try does.
-	directive = regexp.MustCompile(`^\s*// hipmatrix: ((?:expect|reject)(?:-text|-regex)?|flag|arg)(?:\s+(.*?))?\s*$`)
+	directive = regexp.MustCompile(`^\s*(?://|#) hipmatrix: ((?:expect|reject)(?:-text|-regex)?|flag|arg)(?:\s+(.*?))?\s*$`)
 	// A copy from a web page leaves these at the start of a line, and a compiler's message would not say so.
 	pasted = regexp.MustCompile("(?m)^(```|[ \t]*\u00a0)")
 	// Nearly every reproducer calls these to report a failure; none is about them.
@@ -44,7 +45,9 @@ func (p Program) Build() wire.Build {
 }
 
 // NeedsShell reports whether the case is a user's program that seems to run the shell or other commands.
-func (p Program) NeedsShell() bool { return p.File != "" && program.NeedsShell(p.Build()) }
+func (p Program) NeedsShell() bool {
+	return p.File != "" && !p.IsHosted() && program.NeedsShell(p.Build())
+}
 
 // ProgramOptions say how a reproducer is built, run and judged.
 type ProgramOptions struct {
@@ -171,6 +174,12 @@ func ReadProgram(path string, options ProgramOptions) (Program, error) {
 	if isSteps(path) {
 		return readSteps(path, options)
 	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return readProject(path, options)
+	}
+	if isELF(path) {
+		return readBinary(path, options)
+	}
 	source, err := readSource(path)
 	if err != nil {
 		return Program{}, err
@@ -188,7 +197,7 @@ func ReadProgram(path string, options ProgramOptions) (Program, error) {
 	file := filepath.Base(path)
 	p := Program{File: file, Judge: wire.Judge{Expect: options.Expect, Reject: options.Reject}, Deadline: options.Timeout}
 	p.Case = results.Case{
-		ID:    selection.TryPrefix + notInID.ReplaceAllString(strings.TrimSuffix(file, filepath.Ext(file)), "-"),
+		ID:    tryID(path),
 		Claim: claimOf(file, options), Source: file, Layer: results.LayerRuntime, Functions: functionsIn(source),
 		Reproducer: source, With: with, Flags: options.Flags, Args: options.Args,
 		Expect: options.Expect, Reject: options.Reject,
@@ -200,7 +209,12 @@ func ReadProgram(path string, options ProgramOptions) (Program, error) {
 		p.Timeout = options.Timeout.String()
 	}
 	p.Hash = p.hash()
-	return p, nil
+	return p.asScript()
+}
+
+func tryID(path string) string {
+	file := filepath.Base(path)
+	return selection.TryPrefix + notInID.ReplaceAllString(strings.TrimSuffix(file, filepath.Ext(file)), "-")
 }
 
 func claimOf(file string, options ProgramOptions) string {
@@ -230,6 +244,9 @@ func (p Program) hash() string {
 	// Stores hold hashes from before these three existed, which must stay as they are.
 	if len(p.With)+len(p.Flags)+len(p.Args) > 0 {
 		definition = fmt.Appendf(definition, " %q %q %q", p.With, p.Flags, p.Args)
+	}
+	if p.IsHosted() && p.Hosted.Kind != Script {
+		definition = fmt.Appendf(definition, " %q %q", p.Hosted.Digest, p.Hosted.Test)
 	}
 	return fmt.Sprintf("%.8x", sha256.Sum256(definition))
 }
@@ -270,6 +287,8 @@ func (c *Config) readPrograms(tables []tomlfile.Table) {
 		p.Hash = p.hash()
 		p.Place = t.Where("")
 		switch {
+		case p.IsWholeProject():
+			t.Fail("file", "a folder is a [[suite]], not a [[case]]")
 		case !idPattern.MatchString(p.ID):
 			t.Fail("id", fmt.Sprintf("%q cannot be a case's id: write area/name in lower case, such as myproject/pool-reuse", p.ID))
 		case slices.ContainsFunc(c.Programs, func(other Program) bool { return other.ID == p.ID }):

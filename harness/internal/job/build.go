@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
 	"github.com/hipmatrix/hipmatrix/internal/probe/program"
@@ -21,6 +22,11 @@ type builds struct {
 	// These two are by the runtime's ID.
 	headers   memo[string, map[string][]byte]
 	compilers memo[string, fetchedCompiler]
+
+	workshops memo[string, workshop]
+	projects  memo[string, projectBuild] // by the folder of the build
+	// building is held while a project is built.
+	building sync.Mutex
 }
 
 // fetchedCompiler keeps a failure too, so that a mirror that does not answer is waited for once.

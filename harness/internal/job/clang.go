@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
@@ -23,10 +24,16 @@ import (
 
 // needsClang reports whether a program is built with a compiler that must be fetched for the runtime.
 func needsClang(runtime config.Runtime, p config.Program) bool {
-	return p.File != "" && len(runtime.Debian) > 0 && program.NeedsClang(p.Build())
+	if p.File == "" || len(runtime.Debian) == 0 {
+		return false
+	}
+	if p.IsHosted() {
+		return buildsThings(p.Hosted)
+	}
+	return program.NeedsClang(p.Build())
 }
 
-// FetchCompiler puts a runtime's compiler into the cache, if one of the cases will need it.
+// FetchCompiler puts a runtime's compiler and further packages into the cache, as far as the cases will need them.
 func FetchCompiler(
 	ctx context.Context, cases []config.Program, c *config.Config, wanted config.Runtime, provided source.Runtime,
 	notify func(string),
@@ -34,21 +41,48 @@ func FetchCompiler(
 	if !slices.ContainsFunc(cases, func(p config.Program) bool { return needsClang(wanted, p) }) {
 		return nil
 	}
-	return fetchCompiler(ctx, c, wanted, provided, notify).err
+	err := fetchCompiler(ctx, c, wanted, provided, notify).err
+	for _, p := range cases {
+		if p.IsHosted() && err == nil {
+			_, err = fetchPackages(ctx, c, wanted, provided, p.Hosted, notify)
+		}
+	}
+	return err
+}
+
+// debianParams describe a download for the runtime, which is announced as what it is.
+func debianParams(c *config.Config, wanted config.Runtime, what string, notify func(string)) (debianroot.Params, error) {
+	dir, err := cache.Dir()
+	params := debianroot.Params{Cache: dir, Release: wanted.Release, Suites: wanted.Debian, Mirror: c.Mirror}
+	params.Progress = func(_ string, done, _ int) {
+		if done == 0 {
+			notify(wanted.Name() + ": fetching " + what + " into the cache")
+		}
+	}
+	return params, err
+}
+
+// fetchPackages returns the folder of a hosted case's further packages, or "" if it has none.
+func fetchPackages(
+	ctx context.Context, c *config.Config, wanted config.Runtime, provided source.Runtime, hosted *config.Hosted,
+	notify func(string),
+) (string, error) {
+	if len(hosted.Packages) == 0 {
+		return "", nil
+	}
+	params, err := debianParams(c, wanted, strings.Join(hosted.Packages, ", "), notify)
+	if err != nil {
+		return "", err
+	}
+	return debianroot.EnsurePackages(ctx, params, debianroot.Root{Dir: provided.Prefix, ID: provided.ID}, hosted.Packages)
 }
 
 func fetchCompiler(
 	ctx context.Context, c *config.Config, wanted config.Runtime, provided source.Runtime, notify func(string),
 ) fetchedCompiler {
-	dir, err := cache.Dir()
+	params, err := debianParams(c, wanted, "its compiler", notify)
 	if err != nil {
 		return fetchedCompiler{err: err}
-	}
-	params := debianroot.Params{Cache: dir, Release: wanted.Release, Suites: wanted.Debian, Mirror: c.Mirror}
-	params.Progress = func(stage string, done, _ int) {
-		if done == 0 {
-			notify(wanted.Name() + ": fetching its compiler, which is kept in the cache")
-		}
 	}
 	compiler, err := debianroot.EnsureCompiler(ctx, params, debianroot.Root{Dir: provided.Prefix, ID: provided.ID})
 	if err != nil {
@@ -57,11 +91,16 @@ func fetchCompiler(
 	return fetchedCompiler{compiler, err}
 }
 
-// buildWithClang compiles on this machine, whichever executor runs the program.
-func (b *builds) buildWithClang(ctx context.Context, cell Cell, source wire.Build) (wire.Built, error) {
+func (b *builds) compiler(ctx context.Context, cell Cell) fetchedCompiler {
 	compiler, _ := b.compilers.get(cell.Provided.ID, func() (fetchedCompiler, error) {
 		return fetchCompiler(ctx, cell.Rig.Config, cell.Runtime, cell.Provided, cell.Rig.Notify), nil
 	})
+	return compiler
+}
+
+// buildWithClang compiles on this machine, whichever executor runs the program.
+func (b *builds) buildWithClang(ctx context.Context, cell Cell, source wire.Build) (wire.Built, error) {
+	compiler := b.compiler(ctx, cell)
 	dir, err := cache.Dir()
 	if err := errors.Join(compiler.err, err); err != nil {
 		return wire.Built{}, err

@@ -28,18 +28,24 @@ type Cell struct {
 	Deadlines config.Deadlines
 }
 
+// Maker makes the jobs of one run, which share their builds. Its zero value is ready.
+type Maker struct {
+	builds builds
+}
+
 // All returns a job for each case of a plan.
-func All(cases []config.Program) []Job {
+func (m *Maker) All(cases []config.Program) []Job {
 	var jobs []Job
-	builds := &builds{}
 	for _, definition := range cases {
 		switch {
 		case definition.File == "":
 			jobs = append(jobs, builtIn{definition.Case})
 		case definition.Steps != nil:
 			jobs = append(jobs, steps{definition})
+		case definition.IsHosted():
+			jobs = append(jobs, hosted{definition, &m.builds})
 		default:
-			jobs = append(jobs, reproducer{definition, builds})
+			jobs = append(jobs, reproducer{definition, &m.builds})
 		}
 	}
 	return jobs

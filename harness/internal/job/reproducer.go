@@ -33,11 +33,7 @@ func (r reproducer) Prepare(ctx context.Context, cell Cell) (wire.Job, *results.
 	request.Files = built.Files
 	request.Args = r.definition.Args
 	request.Judge = r.definition.Judge
-	if deadline := r.definition.Deadline; deadline > 0 {
-		request.CaseDeadline = deadline
-		request.CallDeadline = 2 * deadline // Only the case's deadline counts.
-	}
-	return request, nil, nil
+	return withDeadline(request, r.definition.Deadline), nil, nil
 }
 
 // IsCompiled reports whether a job is built from the user's source.

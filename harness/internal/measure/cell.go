@@ -21,6 +21,7 @@ type cell struct {
 	conditions target.Conditions
 	jobs       []job.Job    // those still to do
 	lease      target.Lease // set while the cell holds its GPU
+	reported   reported
 }
 
 func (r *run) newCell(planned target.Planned, runtime source.Runtime) *cell {
@@ -118,10 +119,16 @@ func (c *cell) runJobs(ctx context.Context) {
 	}
 	close(queue)
 	var working sync.WaitGroup
-	for range c.conditions.Workers {
+	workers := c.conditions.Workers
+	if slices.ContainsFunc(c.jobs, job.IsOrdered) {
+		workers = 1
+	}
+	for range workers {
 		working.Go(func() {
 			for j := range queue {
 				finding := c.unlessDamaged(c.decide(ctx, j, sink))
+				// These come first, so that --resume never finds a command without its tests.
+				c.addReported(j, finding, sink)
 				// What an interrupt cut short is not recorded, so that --resume runs it.
 				if ctx.Err() == nil || finding.Outcome != results.Error {
 					sink.Add(j.Case().ID, finding)

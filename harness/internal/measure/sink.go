@@ -20,6 +20,8 @@ type Sink interface {
 type CellSink interface {
 	// Launch says that a case is about to start. If it returns an error, the case does not.
 	Launch(id string) error
+	// Introduce defines a case that the plan could not know, before a finding is added for it.
+	Introduce(definition results.Case)
 	Add(id string, finding results.Finding)
 	Close()
 }

@@ -57,11 +57,11 @@ func (c *cell) wantsRecheck(definition results.Case, finding results.Finding) bo
 func (c *cell) confirmed(ctx context.Context, job wire.Job) []results.Finding {
 	hurried := job
 	hurried.CallDeadline /= 2
-	first := c.lease.Attempt(ctx, hurried)
+	first := c.attempt(ctx, hurried)
 	if first.Outcome != results.Hang {
 		return []results.Finding{first.Finding}
 	}
-	second := c.lease.Attempt(ctx, job)
+	second := c.attempt(ctx, job)
 	slowCall := second.Slow[first.Call] >= hurried.CallDeadline/8
 	slowCase := time.Duration(second.Millis)*time.Millisecond >= job.CaseDeadline/2
 	switch {

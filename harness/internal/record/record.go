@@ -37,17 +37,20 @@ type Recorder struct {
 	task  *progress.Task
 	cells int
 	tally Tally
+	// introduced holds the ids of the cases that came up during the run.
+	introduced map[string]bool
 }
 
 // Start writes the plan's cases to the journal. The recorder calls abort if the
 // journal ever fails: what cannot be recorded is not worth measuring.
 func Start(p plan.Plan, journal *results.Writer, display *progress.Display, abort context.CancelCauseFunc) *Recorder {
 	r := &Recorder{
-		journal: journal,
-		display: display,
-		abort:   abort,
-		total:   len(p.Cells) * len(p.Cases),
-		task:    display.Start("cases"),
+		journal:    journal,
+		display:    display,
+		abort:      abort,
+		introduced: map[string]bool{},
+		total:      len(p.Cells) * len(p.Cases),
+		task:       display.Start("cases"),
 	}
 	for _, definition := range p.Cases {
 		r.check(journal.Append(results.Record{Case: &definition.Case}))
@@ -135,6 +138,16 @@ func (c *cellRecorder) write(record results.Record) error {
 	}
 	c.run.check(err)
 	return err
+}
+
+func (c *cellRecorder) Introduce(definition results.Case) {
+	c.run.mu.Lock()
+	defer c.run.mu.Unlock() // No other cell may add a result before the case is in the journal.
+	c.run.total++
+	if !c.run.introduced[definition.ID] {
+		c.run.introduced[definition.ID] = true
+		c.run.check(c.run.journal.Append(results.Record{Case: &definition}))
+	}
 }
 
 func (c *cellRecorder) Add(id string, finding results.Finding) {

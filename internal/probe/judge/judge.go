@@ -59,8 +59,9 @@ func Attempt(run Run) wire.Attempt {
 	}
 }
 
-// absentCommand matches what dash, bash and BusyBox print for a command that is not installed.
-var absentCommand = lazyregexp.New(`(?m)^(?:/bin/)?sh: (?:(?:line )?\d+: )?(\S+): (?:command )?not found$`)
+// absentCommand matches what a shell, env and make print for a command that is not installed.
+var absentCommand = lazyregexp.New(`(?m)^(?:\S*sh: (?:(?:line )?\d+: )?(?:exec: )?|\S*env: |make\S*: )` +
+	`['‘]?([\w.+-]+)['’]?: (?:(?:command )?not found|No such file or directory)$`)
 
 // doubted makes an error of a finding that a lack in the rig may have caused.
 func (r Run) doubted(finding results.Finding) results.Finding {
@@ -91,7 +92,7 @@ func (r Run) finding() results.Finding {
 		return results.Finding{Outcome: results.Skip, Reason: r.Story.skip}
 	case r.Stopped != nil && r.Stopped.Outcome != results.Hang:
 		return results.Finding{Outcome: r.Stopped.Outcome, Reason: r.Stopped.Reason}
-	case !r.Story.started:
+	case !r.Story.started && r.Job.Command == nil:
 		return rigFault("the process did not start: " + cmp.Or(r.Output.lastLine(), r.ending()))
 	case r.Stopped != nil:
 		return cutShort(reached, results.Hang, r.Stopped.Call, r.Stopped.Reason)
@@ -105,7 +106,7 @@ func (r Run) finding() results.Finding {
 }
 
 // isProgram tells a user's program, which is judged by how it ends, from a case, which states its verdict.
-func (r Run) isProgram() bool { return r.Job.Binary != nil }
+func (r Run) isProgram() bool { return r.Job.Binary != nil || r.Job.Command != nil }
 
 func rigFault(reason string) results.Finding {
 	return results.Finding{Outcome: results.Error, Reason: reason}
@@ -163,6 +164,8 @@ func (r Run) reached() results.Finding {
 	announcedStatus, announced := r.Story.exitStatus()
 	exited := r.Stopped == nil && r.Exit.Signal == ""
 	switch {
+	case exited && r.Job.Command != nil:
+		return r.commandVerdict()
 	case exited && (announced || r.Story.current() == ""):
 		return r.programVerdict(r.Exit.Status)
 	case announced:
@@ -172,16 +175,30 @@ func (r Run) reached() results.Finding {
 }
 
 func (r Run) programVerdict(status int) results.Finding {
+	finding := r.byStatusAndOutput(status)
+	switch {
+	case r.Job.Judge.WillFail && finding.Outcome == results.Pass:
+		return failure("success of a test that is meant to fail", "a failure")
+	case r.Job.Judge.WillFail && finding.Outcome == results.Fail:
+		return results.Finding{Outcome: results.Pass}
+	}
+	return finding
+}
+
+func (r Run) byStatusAndOutput(status int) results.Finding {
 	rules, output := r.Job.Judge, r.Output
 	switch {
-	case status != 0 && status == rules.SkipStatus:
-		reason := cmp.Or(output.lastLine(), "the reproducer asked to be skipped")
+	case status != 0 && status == rules.SkipStatus || slices.ContainsFunc(rules.SkipOn, output.contains):
+		reason := cmp.Or(output.lastLine(), "the program asked to be skipped")
 		return results.Finding{Outcome: results.Skip, Reason: reason}
-	case status != 0:
+	case status != 0 && len(rules.PassOn) == 0:
 		return failure(fmt.Sprintf("exit status %d", status), "exit status 0")
-	case output.size > maxJudged && len(rules.Expect)+len(rules.Reject) > 0:
+	case output.size > maxJudged && len(rules.Expect)+len(rules.Reject)+len(rules.PassOn) > 0:
 		return rigFault(fmt.Sprintf("the program printed %d MiB, and only %d MiB can be searched",
 			output.size>>20, maxJudged>>20))
+	case len(rules.PassOn) > 0 && !slices.ContainsFunc(rules.PassOn, output.contains):
+		wanted := pattern.Describe(rules.PassOn[0])
+		return failure("output without "+wanted, "output with "+wanted)
 	}
 	for _, expected := range rules.Expect {
 		if !output.contains(expected) {

@@ -223,3 +223,29 @@ func TestAskingForMoreGPUsIsNoted(t *testing.T) {
 		}
 	}
 }
+
+func TestACommandIsJudgedAsCTestWould(t *testing.T) {
+	ends := func(status int, rules wire.Judge) Run {
+		return Run{Job: wire.Job{Command: &wire.Command{}, Judge: rules}, Exit: proc.Exit{Status: status}}
+	}
+	var plain wire.Judge
+	willFail, passOn := wire.Judge{WillFail: true}, wire.Judge{PassOn: []string{"good", "fine"}}
+	const noSoname = "t: error while loading shared libraries: libamdhip64.so.6: cannot open shared object file"
+	check(t, map[string]example{
+		"never calls HIP":              {run: ends(0, plain), summary: "pass"},
+		"a child died as it meant":     {events: inFree, run: ends(0, plain), summary: "pass"},
+		"the shell passes a signal on": {events: inFree, run: ends(139, plain), summary: "crash in hipFree"},
+		"make hides the signal":        {events: inFree, run: ends(2, plain), summary: "fail", reason: "hipFree in 1 thread"},
+		"absent soname":                {output: noSoname, run: ends(127, plain), summary: "missing", reason: "libamdhip64.so.6"},
+		"absent function":              {output: "x: undefined symbol: hipFoo", run: ends(1, plain), summary: "missing"},
+		"absent library": {
+			output: "error while loading shared libraries: libmpi.so", run: ends(127, willFail), summary: "error",
+		},
+		"absent command":  {output: "sh: 1: exec: julia: not found\n", run: ends(127, willFail), summary: "error"},
+		"fails as meant":  {run: ends(1, willFail), summary: "pass"},
+		"does not fail":   {run: ends(0, willFail), summary: "fail"},
+		"passing output":  {output: "fine", run: ends(1, passOn), summary: "pass"},
+		"no such output":  {output: "bad", run: ends(0, passOn), summary: "fail"},
+		"skipping output": {output: "no pools", run: ends(0, wire.Judge{SkipOn: []string{"^no"}}), summary: "skip"},
+	})
+}

@@ -125,20 +125,31 @@ func (s *Story) enter(c *call) {
 }
 
 // serve charges time to the calls in progress, or gives some back, and returns the one that has taken longest.
-func (s *Story) serve(step time.Duration) (name string, served time.Duration) {
+// It passes over the calls of threads that have ended.
+func (s *Story) serve(step time.Duration, hasEnded func(thread int) bool) (name string, served time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.slow == nil {
 		s.slow = map[string]time.Duration{}
 	}
 	for _, c := range s.open {
+		if hasEnded(c.thread) {
+			continue
+		}
 		c.served = max(0, c.served+step)
 		s.slow[c.Name] = max(s.slow[c.Name], c.served)
+		if name == "" {
+			name, served = c.Name, c.served
+		}
 	}
-	if len(s.open) == 0 {
-		return "", 0
-	}
-	return s.open[0].Name, s.open[0].served
+	return name, served
+}
+
+// callsBegun counts the calls so far.
+func (s *Story) callsBegun() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.calls
 }
 
 // takeProgress returns what the interpreter has reported since the last time, or "".

@@ -16,6 +16,8 @@ const (
 	starvation = 20
 	// turnLength is what one turn on a processor counts for, however soon the thread gives it up.
 	turnLength = 2 * time.Millisecond
+	// workingGrace is how long after it began a call a process counts as still making calls, by the wall clock.
+	workingGrace = 2 * time.Second
 	// vouched is the most served time that one report of the interpreter accounts for.
 	vouched = time.Second
 )
@@ -36,7 +38,10 @@ type Watch struct {
 	Memory int64
 
 	previous proc.Sample
-	served   time.Duration
+	calls    int // begun before that sample
+	// stillWorking is what is left of workingGrace, and quiet is the served time since a call began.
+	stillWorking, quiet time.Duration
+	served              time.Duration
 	// Time in which the virtual GPU interpreted a kernel and got somewhere says nothing about a hang. It moves from
 	// served to interpreting when the interpreter reports. unreported is the served time since the last report.
 	interpreting, unreported time.Duration
@@ -45,7 +50,18 @@ type Watch struct {
 // Check takes the next sample and the time since the last. It returns the limit that the process has broken, if any.
 func (w *Watch) Check(sample proc.Sample, elapsed time.Duration) *Breach {
 	// A longer gap means that the supervisor was stopped too, by a suspend or a paused container.
-	step := servedTime(w.previous, sample, min(elapsed, 2*Tick))
+	elapsed = min(elapsed, 2*Tick)
+	step := servedTime(w.previous, sample, elapsed)
+	if calls := w.Story.callsBegun(); calls > w.calls {
+		w.calls = calls
+		w.stillWorking = workingGrace
+		w.quiet = 0
+	}
+	if w.stillWorking > 0 {
+		w.stillWorking -= elapsed
+		step = min(step, workingTime(w.previous, sample, elapsed))
+	}
+	w.quiet += step
 	w.previous = sample
 	w.unreported += step
 	progress := w.Story.takeProgress()
@@ -56,7 +72,11 @@ func (w *Watch) Check(sample proc.Sample, elapsed time.Duration) *Breach {
 		step -= worked
 	}
 	w.served += step
-	call, inCall := w.Story.serve(step)
+	call, inCall := w.Story.serve(step, func(thread int) bool {
+		// A command goes on after one of its processes has died in a call. Its events give threads by their ids.
+		_, alive := sample.Threads[thread]
+		return w.Job.Command != nil && !alive
+	})
 	switch {
 	case sample.Processes > proc.MaxProcesses:
 		reason := fmt.Sprintf("killed for starting more than %d processes", proc.MaxProcesses)
@@ -69,7 +89,8 @@ func (w *Watch) Check(sample proc.Sample, elapsed time.Duration) *Breach {
 		reason := fmt.Sprintf("the virtual GPU was too slow: after %s of interpreting, %s; "+
 			"--timeout, or `case` under [limits], allows more time", w.Job.CaseDeadline, progress)
 		return &Breach{Outcome: results.Skip, Reason: reason}
-	case inCall >= w.Job.CallDeadline:
+	case inCall >= w.Job.CallDeadline && w.quiet >= w.Job.CallDeadline/2:
+		// While other threads get on, a call may only be losing the race for a lock. The case's deadline covers it.
 		reason := fmt.Sprintf("%s did not return within %s", call, w.Job.CallDeadline)
 		return &Breach{Outcome: results.Hang, Call: call, Reason: reason}
 	case w.served >= w.Job.CaseDeadline:
@@ -103,4 +124,22 @@ func servedTime(before, after proc.Sample, elapsed time.Duration) time.Duration 
 		return elapsed
 	}
 	return min(elapsed, max(used, elapsed/starvation))
+}
+
+// workingTime is a stricter servedTime, for a process that is still making calls. Its threads hand work to each other
+// and to the supervisor, so each wait for a processor holds all of them up, and short turns are no sign of a hang.
+func workingTime(before, after proc.Sample, elapsed time.Duration) time.Duration {
+	var used, queued time.Duration
+	if before.Threads != nil {
+		queued = after.SupervisorQueued - before.SupervisorQueued
+	}
+	for id, thread := range after.Threads {
+		was := before.Threads[id]
+		used += thread.CPU - was.CPU
+		queued += thread.Queued - was.Queued
+		if thread.State == proc.Runnable {
+			queued += elapsed // Its present wait is not counted yet.
+		}
+	}
+	return min(elapsed, max(elapsed-queued, used, elapsed/starvation))
 }

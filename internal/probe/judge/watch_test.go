@@ -69,3 +69,40 @@ func TestWhenAWaitEnds(t *testing.T) {
 		}
 	}
 }
+
+func TestAProcessThatMakesCallsIsChargedOnlyWhatItGot(t *testing.T) {
+	const used = Tick / 10
+	for name, c := range map[string]struct {
+		// thread and supervisorQueued are what each tick adds.
+		thread           proc.Thread
+		supervisorQueued time.Duration
+		want             time.Duration
+	}{
+		"sleeps between calls":      {proc.Thread{}, 0, Tick},
+		"hands over on a full core": {proc.Thread{State: proc.Runnable, CPU: used, Turns: 500}, 0, used},
+		"asleep when it is sampled": {proc.Thread{CPU: used, Queued: Tick - used, Turns: 500}, 0, used},
+		"waits for its supervisor":  {proc.Thread{CPU: used}, Tick, used},
+	} {
+		watch := Watch{Job: wire.Job{CallDeadline: time.Hour, CaseDeadline: time.Hour}, Story: &Story{}}
+		watch.Check(proc.Sample{Threads: map[int]proc.Thread{}}, 0)
+		watch.Story.add(wire.Event{Kind: wire.Call, Call: "hipLaunchHostFunc"})
+		watch.Check(proc.Sample{Threads: map[int]proc.Thread{1: c.thread}, SupervisorQueued: c.supervisorQueued}, Tick)
+		if watch.served != c.want {
+			t.Errorf("%s: %s, want %s", name, watch.served, c.want)
+		}
+	}
+}
+
+func TestACallThatWaitsWhileOthersGetOnHasTheCasesDeadline(t *testing.T) {
+	watch := Watch{Job: wire.Job{CallDeadline: time.Second, CaseDeadline: 10 * time.Second}, Story: &Story{}}
+	watch.Story.add(wire.Event{Kind: wire.Call, Thread: 1, Call: "hipMallocAsync"})
+	var breach *Breach
+	for breach == nil {
+		watch.Story.add(wire.Event{Kind: wire.Call, Thread: 2, Call: "hipFree"})
+		watch.Story.add(wire.Event{Kind: wire.Return, Thread: 2, Status: "hipSuccess"})
+		breach = watch.Check(proc.Sample{}, Tick)
+	}
+	if breach.Call != "hipMallocAsync" || watch.served != watch.Job.CaseDeadline {
+		t.Errorf("%+v after %s", breach, watch.served)
+	}
+}

@@ -38,15 +38,18 @@ type Exit struct {
 type Sample struct {
 	Processes int
 	Threads   map[int]Thread // by id
+	// SupervisorQueued is Queued for the supervisor. While that waits, a process may sleep on a full pipe.
+	SupervisorQueued time.Duration
 	// OverMemory means that together they hold more memory than the limit that was asked about.
 	OverMemory bool
 }
 
-// Thread is one thread of a Sample. CPU and Turns count from its start.
+// Thread is one thread of a Sample. CPU, Queued and Turns count from its start.
 type Thread struct {
-	State State
-	CPU   time.Duration
-	Turns int64 // how often it got a processor
+	State  State
+	CPU    time.Duration
+	Queued time.Duration // how long it waited for a processor, up to its last turn
+	Turns  int64         // how often it got a processor
 }
 
 // State says what a thread is doing.
@@ -62,3 +65,8 @@ const (
 
 // MaxProcesses is the most processes that a job may have. A sample stops counting soon after.
 const MaxProcesses = 128
+
+// WriteProgram writes a file that can be executed, while other goroutines start processes.
+func WriteProgram(path string, content []byte) error {
+	return WithoutForks(func() error { return os.WriteFile(path, content, 0o755) })
+}

@@ -23,12 +23,22 @@ func BecomeSupervisor() (Limits, error) {
 	return setLimits()
 }
 
-// WriteProgram writes a file that Start can run, while other goroutines start processes.
-func WriteProgram(path string, binary []byte) error {
-	// A fork while the file is open for writing would make its exec fail with "text file busy".
+// WithoutForks calls write, which may make files that will be executed, while no goroutine starts a process.
+// A fork while such a file is open for writing would make its exec fail with "text file busy".
+func WithoutForks(write func() error) error {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return os.WriteFile(path, binary, 0o700)
+	return write()
+}
+
+// PipePath returns a path at which another process of this user can open a pipe, for as long as this end is open.
+func PipePath(end *os.File) (path string, err error) {
+	raw, err := end.SyscallConn() // Fd would turn deadlines off
+	if err != nil {
+		return "", err
+	}
+	err = raw.Control(func(descriptor uintptr) { path = fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), descriptor) })
+	return path, err
 }
 
 // Process is a process that was started. It leads a process group of its own.

@@ -4,6 +4,7 @@ package proc
 
 import (
 	"errors"
+	"os"
 	"time"
 )
 
@@ -18,8 +19,11 @@ func BecomeSupervisor() (Limits, error) { return Limits{}, errNotLinux }
 // HasRoom finds no room, because no job can run.
 func HasRoom(string, uint64) bool { return false }
 
-// WriteProgram reports that this system cannot supervise jobs.
-func WriteProgram(string, []byte) error { return errNotLinux }
+// WithoutForks reports that this system cannot supervise jobs.
+func WithoutForks(func() error) error { return errNotLinux }
+
+// PipePath reports that this system cannot supervise jobs.
+func PipePath(*os.File) (string, error) { return "", errNotLinux }
 
 // Start reports that this system cannot supervise jobs.
 func Start(Command) (*Process, error) { return nil, errNotLinux }

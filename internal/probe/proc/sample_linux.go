@@ -18,6 +18,11 @@ func (p *Process) Sample(memoryLimit int64) Sample {
 			}
 		}
 	}
+	for _, id := range threadsOf(os.Getpid()) {
+		if schedule := numbers(threadDir(os.Getpid(), id) + "/schedstat"); len(schedule) == 3 {
+			sample.SupervisorQueued += time.Duration(schedule[1])
+		}
+	}
 	sample.OverMemory = memoryLimit > 0 && holdMore(pids, memoryLimit)
 	return sample
 }
@@ -137,6 +142,7 @@ func readThread(dir string) (Thread, bool) {
 		thread.State = Held
 	}
 	if schedule := numbers(dir + "/schedstat"); len(schedule) == 3 {
+		thread.Queued = time.Duration(schedule[1])
 		thread.Turns = schedule[2]
 	}
 	return thread, true

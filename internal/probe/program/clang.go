@@ -25,8 +25,8 @@ type Clang struct {
 	Libraries string
 }
 
-// tools are the programs that clang may start by name.
-var tools = []string{"lld", "ld.lld", "clang-offload-bundler", "clang-linker-wrapper", "llvm-offload-binary", "clang"}
+// tools are clang and the programs that it may start by name.
+var tools = []string{"lld", "ld.lld", "clang-offload-bundler", "clang-linker-wrapper", "llvm-offload-binary", "clang", "clang++"}
 
 // Build is as for a Toolchain.
 func (c Clang) Build(ctx context.Context, source wire.Build) (wire.Built, error) {
@@ -43,53 +43,68 @@ func (c Clang) find(patterns ...string) (string, error) {
 	return "", fmt.Errorf("the compiler in %s has no %s", c.Sysroot, patterns[0])
 }
 
-func (c Clang) setUp(b *build) error {
+// libraryDir is where a sysroot has its libraries.
+const libraryDir = "usr/lib/x86_64-linux-gnu"
+
+// layout holds the folders of the compiler that change with its version.
+type layout struct {
+	llvm, resources, bitcode string
+}
+
+func (c Clang) layout() (layout, error) {
 	clang, clangErr := c.find("usr/lib/llvm-*/bin/clang")
 	header, headerErr := c.find("usr/lib/llvm-*/lib/clang/*/include/stddef.h")
 	bitcode, bitcodeErr := c.find("usr/lib/llvm-*/lib/clang/*/amdgcn/bitcode", "usr/lib/*/amdgcn/bitcode")
-	if err := errors.Join(clangErr, headerErr, bitcodeErr); err != nil {
+	found := layout{llvm: filepath.Dir(filepath.Dir(clang)), resources: filepath.Dir(filepath.Dir(header)), bitcode: bitcode}
+	return found, errors.Join(clangErr, headerErr, bitcodeErr)
+}
+
+func (c Clang) setUp(b *build) error {
+	layout, err := c.layout()
+	if err != nil {
 		return err
 	}
-	llvm := filepath.Dir(filepath.Dir(clang))
 	bin, hip := filepath.Join(b.dir, "tools"), filepath.Join(b.dir, "hip")
-	// clang 15 looks for HIP's version only in bin/.hipVersion, which Debian does not have.
-	err := errors.Join(
-		os.MkdirAll(filepath.Join(hip, "bin"), 0o700),
-		os.Symlink(filepath.Join(c.Sysroot, "usr/share/hip/version"), filepath.Join(hip, "bin/.hipVersion")),
-		os.Symlink(filepath.Join(c.Sysroot, "usr/include"), filepath.Join(hip, "include")),
-		os.Mkdir(bin, 0o700))
-	for _, tool := range tools {
-		err = errors.Join(err, c.writeLauncher(filepath.Join(bin, tool), llvm, tool))
-	}
-	// The bundler insists on finding this, and uses it only for -fgpu-rdc. The host's saves a download of 20 MB.
-	objcopy := []string{"/usr/bin/env", "PATH=" + os.Getenv("PATH"), "objcopy"}
-	err = errors.Join(err, writeScript(filepath.Join(bin, "llvm-objcopy"), objcopy...))
-	// Without -no-canonical-prefixes, clang would take the loader for itself.
-	driver := filepath.Join(bin, "clang++")
-	b.compiler = filepath.Join(bin, "compile")
-	err = errors.Join(err, c.writeLauncher(driver, llvm, "clang"), writeScript(b.compiler, driver,
-		"-no-canonical-prefixes", "-B"+bin, "--sysroot="+c.Sysroot, "-resource-dir", filepath.Dir(filepath.Dir(header)),
-		"--rocm-path="+filepath.Join(c.Sysroot, "usr"), "--hip-path="+hip, "--hip-device-lib-path="+bitcode,
-		"-fno-crash-diagnostics", "-Wno-unused-command-line-argument"))
-
-	b.env = []string{"PATH=" + bin}
+	b.compiler = filepath.Join(b.dir, "compile")
+	b.env = []string{"PATH=" + bin + ":" + os.Getenv("PATH")}
 	b.genco = "--cuda-device-only"
 	b.compileFlags, b.hipFlags = c.flagsOfHIPCC(b.source.Flags)
-	b.linkFlags = []string{"-fuse-ld=lld", "-L" + filepath.Join(llvm, "lib"), "-lrt"}
+	b.linkFlags = []string{"-fuse-ld=lld", "-L" + filepath.Join(layout.llvm, "lib"), "-L" + filepath.Join(c.Sysroot, libraryDir), "-lrt"}
 	if openMP, err := c.find("usr/lib/llvm-*/lib/libomp.so.5", "usr/lib/*/libomp.so.5"); err == nil {
 		b.libraries = map[string]string{path.Base(openMP): openMP}
 	}
-	return err
+	return errors.Join(
+		// clang 15 looks for HIP's version only in bin/.hipVersion, which Debian does not have.
+		os.MkdirAll(filepath.Join(hip, "bin"), 0o700),
+		os.Symlink(filepath.Join(c.Sysroot, "usr/share/hip/version"), filepath.Join(hip, "bin/.hipVersion")),
+		os.Symlink(filepath.Join(c.Sysroot, "usr/include"), filepath.Join(hip, "include")),
+		os.Symlink(filepath.Join(c.Sysroot, libraryDir), filepath.Join(hip, "lib")),
+		c.writeTools(bin, bin, layout),
+		writeScript(b.compiler, append([]string{filepath.Join(bin, "clang++")}, c.driverFlags(bin, hip, layout)...)...))
 }
 
-// writeLauncher writes a script that starts one of LLVM's programs under the right loader, and under the script's
-// own name, by which clang starts itself again and lld chooses what kind of linker it is.
-func (c Clang) writeLauncher(script, llvm, tool string) error {
-	own := filepath.Join(c.Sysroot, "usr/lib/x86_64-linux-gnu")
-	return writeScript(script,
-		filepath.Join(c.Libraries, "ld-linux-x86-64.so.2"),
-		"--library-path", strings.Join([]string{c.Libraries, own, filepath.Join(llvm, "lib")}, ":"),
-		"--argv0", script, filepath.Join(llvm, "bin", tool))
+// driverFlags tell clang where its parts are: the folder of writeTools, and one with HIP's bin, include and lib.
+func (c Clang) driverFlags(tools, hip string, layout layout) []string {
+	return []string{
+		"-no-canonical-prefixes", // It would take the loader for itself.
+		"-B" + tools, "--sysroot=" + c.Sysroot, "-resource-dir", layout.resources,
+		"--rocm-path=" + hip, "--hip-path=" + hip, "--hip-device-lib-path=" + layout.bitcode,
+		"-fno-crash-diagnostics", "-Qunused-arguments",
+	}
+}
+
+// writeTools fills scratch with a launcher for each of the tools. They work once scratch has been moved to dir.
+func (c Clang) writeTools(scratch, dir string, layout layout) error {
+	// The bundler insists on finding this, and uses it only for -fgpu-rdc. The host's saves a download of 20 MB.
+	err := errors.Join(os.Mkdir(scratch, 0o755), writeScript(filepath.Join(scratch, "llvm-objcopy"), "objcopy"))
+	libraries := []string{c.Libraries, filepath.Join(c.Sysroot, libraryDir), filepath.Join(layout.llvm, "lib")}
+	for _, tool := range tools {
+		// Under its launcher's name, clang can start itself again, and lld knows what kind of linker it is.
+		err = errors.Join(err, writeScript(filepath.Join(scratch, tool),
+			filepath.Join(c.Libraries, "ld-linux-x86-64.so.2"), "--library-path", strings.Join(libraries, ":"),
+			"--argv0", filepath.Join(dir, tool), filepath.Join(layout.llvm, "bin", tool)))
+	}
+	return err
 }
 
 // writeScript writes a script that runs a command with the script's arguments after the given ones.
@@ -97,7 +112,9 @@ func writeScript(script string, words ...string) error {
 	for i, word := range words {
 		words[i] = text.Quote(word)
 	}
-	return proc.WriteProgram(script, []byte("#!/bin/sh\nexec "+strings.Join(words, " ")+` "$@"`+"\n"))
+	// The virtual GPU and the tracer of a command are of no use to a compiler.
+	const start = "#!/bin/sh\nunset LD_PRELOAD LD_AUDIT\nexec "
+	return proc.WriteProgram(script, []byte(start+strings.Join(words, " ")+` "$@"`+"\n"))
 }
 
 // flagsOfHIPCC returns what the release's hipcc adds to the given flags: for every file, and for HIP code besides.

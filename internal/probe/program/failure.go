@@ -58,11 +58,27 @@ var (
 	releaseName = lazyregexp.New(`(?i)^_|hip|amd|rocm|hsa|atomic|^make_|^cooperative_groups|half|bfloat|^wall_clock`)
 )
 
+// MachineFaultIn returns an error if a build's output shows that the machine lacked room, memory or the like.
+func MachineFaultIn(output string) error {
+	if line := machineTrouble().FindString(quotedSource().ReplaceAllString(output, "")); line != "" {
+		return fmt.Errorf("the machine kept the compiler from its work: %.500s", line)
+	}
+	return nil
+}
+
+// RigFaultIn is MachineFaultIn that also knows a compiler's crash.
+func RigFaultIn(output string) error {
+	if line := compilerCrash().FindString(quotedSource().ReplaceAllString(output, "")); line != "" {
+		return fmt.Errorf("the compiler crashed, which says nothing about the runtime: %.500s", line)
+	}
+	return MachineFaultIn(output)
+}
+
 // explain tells a source that the release rejects, which is a refusal, from a compiler that could not do its work.
 func (f *failure) explain() (wire.Built, error) {
 	said := quotedSource().ReplaceAllString(f.message, "")
-	if line := machineTrouble().FindString(said); line != "" {
-		return wire.Built{}, fmt.Errorf("the machine kept the compiler from its work: %.500s", line)
+	if err := MachineFaultIn(said); err != nil {
+		return wire.Built{}, err
 	}
 	if line := compilerCrash().FindString(said); line != "" || !f.exited && crashSignal().MatchString(f.cause.Error()) {
 		return wire.Built{}, fmt.Errorf("the compiler crashed, which says nothing about the runtime: %.2000s",

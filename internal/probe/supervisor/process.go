@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hipmatrix/hipmatrix/internal/probe/attach"
 	"github.com/hipmatrix/hipmatrix/internal/probe/judge"
 	"github.com/hipmatrix/hipmatrix/internal/probe/proc"
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
@@ -42,13 +43,22 @@ func (c *cell) run(ctx context.Context, job wire.Job, id int) (*wire.Attempt, er
 		}
 		command = c.probeCommand(job, "steps", path)
 	}
-	if job.Binary != nil {
+	if job.Binary != nil || job.Command != nil {
 		dir := filepath.Join(c.scratch.dir, strconv.Itoa(id))
 		defer os.RemoveAll(dir)
+		prepare := c.programCommand
+		if job.Command != nil {
+			prepare = c.hostedCommand
+		}
 		var err error
-		if command, err = c.programCommand(job, dir); err != nil {
+		if command, err = prepare(job, dir); err != nil {
 			return nil, fmt.Errorf("putting the program into the scratch folder: %w", err)
 		}
+	}
+	readsReports := job.Command != nil && job.Command.Copy != nil
+	var earlierReports map[string]time.Time
+	if readsReports {
+		earlierReports = reportFiles(command.Dir)
 	}
 	run := judge.Run{Job: job, Story: &judge.Story{}, Output: &judge.Output{}, Shortfall: c.limits.Shortfall}
 	c.busy.RLock()
@@ -73,6 +83,12 @@ func (c *cell) run(ctx context.Context, job wire.Job, id int) (*wire.Attempt, er
 		run.Trouble = trouble.Error()
 		attempt = judge.Attempt(run)
 	}
+	if readsReports && attempt.Outcome.IsEvidence() {
+		// A report that a crash cut short says nothing, but one that cannot be read after a pass may hide failures.
+		if attempt.Tests, err = newTests(command.Dir, earlierReports); err != nil && attempt.Outcome == results.Pass {
+			return nil, err
+		}
+	}
 	attempt.Time = time.Now().UTC()
 	attempt.Millis = time.Since(started).Milliseconds()
 	return &attempt, nil
@@ -89,7 +105,7 @@ func (c *cell) execute(ctx context.Context, command proc.Command, run *judge.Run
 		return false, errors.Join(err, command.Events.Close())
 	}
 	defer printed.Close()
-	process, err := proc.Start(command)
+	process, err := start(command, run.Job, events)
 	command.Events.Close()
 	command.Output.Close()
 	if err != nil {
@@ -108,6 +124,18 @@ func (c *cell) execute(ctx context.Context, command proc.Command, run *judge.Run
 	_ = printed.SetReadDeadline(time.Now().Add(drainGrace))
 	reading.Wait()
 	return errors.Is(errors.Join(eventsErr, outputErr), os.ErrDeadlineExceeded), ctx.Err()
+}
+
+// start starts the process. That of a host's command is also told how its descendants reach the pipe for events.
+func start(command proc.Command, job wire.Job, events *os.File) (*proc.Process, error) {
+	if job.Command != nil {
+		path, err := proc.PipePath(events)
+		if err != nil {
+			return nil, err
+		}
+		command.Env = append(command.Env, attach.EventPathVariable+"="+path)
+	}
+	return proc.Start(command)
 }
 
 // ending is what waiting for a process gave.

@@ -3,6 +3,7 @@ package wire
 import (
 	"time"
 
+	"github.com/hipmatrix/hipmatrix/internal/system/folder"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -68,6 +69,8 @@ type Job struct {
 	Env    []string `json:"env,omitempty"`
 	// Steps is a written program of package prog, which the probe runs as it does a built-in case.
 	Steps []byte `json:"steps,omitempty"`
+	// Command, if set, runs in place of a Binary. Only a supervisor on the harness's own machine can take one.
+	Command *Command `json:"command,omitempty"`
 	// Args are the program's arguments, and Files lie in its working folder.
 	Args  []string          `json:"args,omitempty"`
 	Files map[string][]byte `json:"files,omitempty"`
@@ -76,11 +79,31 @@ type Job struct {
 	CaseDeadline time.Duration `json:"case_deadline"`
 }
 
+// Command is a program of the host, which the job's Env attaches to the runtime (see package attach).
+type Command struct {
+	Argv []string `json:"argv"`
+	// Dir is its working folder. The default is a fresh one that holds the job's Files.
+	Dir string `json:"dir,omitempty"`
+	// Copy, if set, is copied into the fresh folder. The JUnit reports that the command writes there are read.
+	Copy *folder.Folder `json:"copy,omitempty"`
+}
+
+// Test is one test of a JUnit report.
+type Test struct {
+	Name string `json:"name"`
+	results.Finding
+}
+
 // Judge says how a program's end is read, beyond "0 is a pass". Package pattern says what a pattern matches.
 type Judge struct {
 	Expect     []string `json:"expect,omitempty"`
 	Reject     []string `json:"reject,omitempty"`
 	SkipStatus int      `json:"skip_status,omitempty"`
+	// These three are ctest's. A match of SkipOn is a skip. If PassOn is set, a match of any
+	// of it takes the place of exit status 0. WillFail exchanges pass and fail.
+	SkipOn   []string `json:"skip_on,omitempty"`
+	PassOn   []string `json:"pass_on,omitempty"`
+	WillFail bool     `json:"will_fail,omitempty"`
 }
 
 // Attempt is what one process showed. A hang is not yet confirmed.
@@ -93,6 +116,8 @@ type Attempt struct {
 	CPU time.Duration `json:"cpu,omitempty"`
 	// WantsDevices means that the process counted the GPUs, or asked for one that is not there.
 	WantsDevices bool `json:"wants_devices,omitempty"`
+	// Tests are those that a Command reported.
+	Tests []Test `json:"tests,omitempty"`
 	// Stuck means that the process outlived SIGKILL, as it does on a wedged GPU.
 	Stuck bool `json:"stuck,omitempty"`
 }

@@ -8,6 +8,35 @@ import (
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
+// execPrefix starts the Source of a case that came from `hipmatrix exec`.
+const execPrefix = "exec --name "
+
+// ExecSource returns the Source of the cases of `hipmatrix exec --name NAME`. Their Flags are
+// that command's own, and their Args are the words of what it ran.
+func ExecSource(name string) string { return execPrefix + name }
+
+// IsExec reports whether a case came from `hipmatrix exec`.
+func IsExec(c results.Case) bool { return strings.HasPrefix(c.Source, execPrefix) }
+
+// Command returns the whole command that runs a tried case again. The flags that select cells each follow a space.
+func Command(c results.Case, selection string) string {
+	if !IsExec(c) {
+		return "hipmatrix try " + File(c) + Rules(c) + selection
+	}
+	words := []string{"hipmatrix", "exec", "--name", text.Word(strings.TrimPrefix(c.Source, execPrefix))}
+	for _, flag := range c.Flags {
+		words = append(words, text.Word(flag))
+	}
+	if c.Timeout != "" {
+		words = append(words, "--timeout", text.Word(c.Timeout))
+	}
+	command := strings.Join(words, " ") + selection + " --"
+	for _, word := range c.Args {
+		command += " " + text.Word(word)
+	}
+	return command
+}
+
 // File returns the argument that names a tried case's reproducer.
 func File(c results.Case) string {
 	if strings.HasPrefix(c.Source, "-") {

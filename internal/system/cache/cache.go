@@ -129,6 +129,9 @@ const (
 	discardedSuffix = ".discarded"
 )
 
+// WorkKind is the folder of the cache that holds the incremental builds of projects. They change, and have no manifest.
+const WorkKind = "projects"
+
 // Entries returns the folders of all entries in a cache, which lie at KIND/NAME.
 func Entries(cache string) []string {
 	var dirs []string

@@ -97,10 +97,7 @@ func referencesIn(source string) []reference {
 
 // rerunCommand returns the shell command that measures a result again.
 func rerunCommand(r *results.Result, c results.Case) string {
-	words := []string{"hipmatrix", "run", "--case", text.Word(c.ID)}
-	if selection.Tried(c.ID) {
-		words = []string{"hipmatrix", "try", rerun.File(c) + rerun.Rules(c)}
-	}
+	words := []string{""} // so that each of the others follows a space
 	if r.Build == results.BuildAMD {
 		words = append(words, "--set", "nightly")
 	}
@@ -116,5 +113,8 @@ func rerunCommand(r *results.Result, c results.Case) string {
 	if r.Variant != "" {
 		words = append(words, "--variant", text.Word(r.Variant))
 	}
-	return strings.Join(words, " ")
+	if selection.Tried(c.ID) {
+		return rerun.Command(c, strings.Join(words, " "))
+	}
+	return "hipmatrix run --case " + text.Word(c.ID) + strings.Join(words, " ")
 }

@@ -1,0 +1,34 @@
+package junit
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestReports(t *testing.T) {
+	for report, want := range map[string]string{
+		`<testsuites><testsuite><testcase classname="Pool" name="grows"/><testsuite>
+			<testcase classname="x" name="x"><failure message="1 != 2&#10;more">at line 3</failure></testcase>
+		</testsuite></testsuite></testsuites>`: "Pool.grows pass; x fail 1 != 2; ",
+		`<testsuite><testcase name="a"><error>KeyError</error></testcase><testcase name="b"><skipped/></testcase>
+			<testcase name="c" status="notrun"/></testsuite>`: "a fail KeyError; b skip the test was skipped; c skip the test was not run; ",
+		"\ufeff<?xml version='1.0'?>\r\n<testsuite><testcase name='a'/></testsuite>":                "a pass; ",
+		"<?xml version='1.0' encoding='ISO-8859-1'?><testsuite><testcase name='\xe9'/></testsuite>": "é pass; ",
+		`<project><testcase name="a"/></project>`:                                                   "",
+		`not XML`:                               "",
+		`<testsuite><testcase name="a"/><testc`: "an error",
+	} {
+		tests, err := Read(strings.NewReader(report))
+		got := ""
+		for _, test := range tests {
+			got += strings.TrimSpace(fmt.Sprint(test.Name, " ", test.Outcome, " ", test.Reason)) + "; "
+		}
+		if err != nil {
+			got = "an error"
+		}
+		if got != want {
+			t.Errorf("%s\ngives %q, want %q", report, got, want)
+		}
+	}
+}
