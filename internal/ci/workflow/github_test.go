@@ -23,7 +23,7 @@ func TestAProjectOnGitHub(t *testing.T) {
 	g := newGitHub(t)
 
 	first := g.trigger("schedule", "main", nil).ends(0)
-	g.expect(first.summary, "There is no baseline", "buffer")
+	g.expect(first.summary, "There is no baseline", "tests/allocate")
 	g.expect(g.do(`grep -rl allocate "$SITE"`, "SITE="+g.site), `\.html$`)
 	g.push("main", `cp "$ARTIFACT/baseline.toml" .`, "ARTIFACT="+first.artifacts["hipmatrix"])
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"text/template"
 
 	"golang.org/x/mod/semver"
@@ -59,6 +60,8 @@ type values struct {
 	Image, Version string
 	Config         string // empty for the usual one
 	Pages          bool
+	Top            string // the project, as seen from the configuration
+	CMake          bool
 }
 
 // plainPath matches a path that means the same to YAML, a shell and both systems' expressions.
@@ -107,7 +110,13 @@ func Plan(p Params) (*Setup, error) {
 		s.advise("%s is left as it is; CI runs what `hipmatrix run` runs with it.", config)
 		return s, nil
 	}
-	s.advise("CI runs the built-in cases until you put your own in %s.", config)
+	v.Top = filepath.ToSlash(filepath.Clean(strings.Repeat("../", strings.Count(config, "/"))))
+	v.CMake = exists("CMakeLists.txt")
+	if v.CMake {
+		s.advise("CI runs the project's ctest tests. If CMake needs flags to build them for HIP, put those in %s.", config)
+	} else {
+		s.advise("There is no CMakeLists.txt here, so CI runs the built-in cases until %s names your tests.", config)
+	}
 	return s, s.render(config, "matrix.toml.tmpl", v)
 }
 

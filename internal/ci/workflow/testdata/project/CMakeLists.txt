@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.18)
+project(buffer CXX)
+find_package(hip REQUIRED)
+add_executable(buffer buffer.cpp)
+target_link_libraries(buffer hip::host)
+enable_testing()
+add_test(NAME allocate COMMAND buffer)
