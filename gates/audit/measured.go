@@ -111,16 +111,21 @@ func (a *auditor) isAbout(cases []string, function string) bool {
 	})
 }
 
-// opensOnFatal reports whether a case crashes or hangs on the side's oldest
-// measured releases, and passes on the next.
+// opensOnFatal reports whether a case crashes or hangs on the side's oldest measured releases, passes
+// on the next, and is never fatal again. One that comes back is a corner, and no reason to move the bound.
 func (s side) opensOnFatal(gate *gates.Gate) bool {
-	for i, evidence := range s.meets(gate, gates.Holds, gates.Broken, gates.Mixed) {
+	fatal := func(evidence gates.Evidence) bool {
+		return slices.ContainsFunc(s.Matrix.Of(gate.Cases[0]), func(r results.Result) bool {
+			crashedOrHung := r.Outcome == results.Crash || r.Outcome == results.Hang
+			return r.ROCm == evidence.ROCm && crashedOrHung && (s.Profiles || !r.Profiled())
+		})
+	}
+	measured := s.meets(gate, gates.Holds, gates.Broken, gates.Mixed)
+	for i, evidence := range measured {
 		if evidence.Verdict == gates.Holds {
-			return i > 0
+			return i > 0 && !slices.ContainsFunc(measured[i:], fatal)
 		}
-		if !slices.ContainsFunc(s.Matrix.Of(gate.Cases[0]), func(r results.Result) bool {
-			return r.ROCm == evidence.ROCm && (r.Outcome == results.Crash || r.Outcome == results.Hang) && (s.Profiles || !r.Profiled())
-		}) {
+		if !fatal(evidence) {
 			break
 		}
 	}

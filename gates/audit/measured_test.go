@@ -111,3 +111,16 @@ func TestGatesPassTheirOwnAudit(t *testing.T) {
 		}
 	}
 }
+
+func TestACrashThatComesBackIsOnlyANote(t *testing.T) {
+	var cells []string
+	for i, outcome := range []string{"crash", "pass", "crash", "crash"} {
+		cells = append(cells, fmt.Sprintf("%s %s case=capture/corner", quickSet[i], outcome))
+	}
+	corner := results.Case{ID: "capture/corner", Functions: []string{"hipMallocAsync"}}
+	p := audit.Params{Matrix: fixture.Matrix([]results.Case{corner}, cells...)}
+	c := expect(t, "a.c", "#if HIP_VERSION >= 50200000\nhipMallocAsync(&p, 1, s);", p)
+	if len(c.Notes) != 1 || !strings.HasSuffix(c.Notes[0], ": capture/corner") {
+		t.Errorf("notes: %q", c.Notes)
+	}
+}
