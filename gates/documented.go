@@ -15,11 +15,12 @@ import (
 // Conflict names the measurement that contradicts the change, if one does.
 type DocumentedChange = documented.Change
 
-// measurements returns the subject's verdicts, oldest first. A pass on only some GPUs is no pass.
+// measurements returns the subject's verdicts, oldest first. A release that passes on only
+// some GPUs or drivers neither bears a document out nor contradicts it.
 func (s subject) measurements() []documented.Measurement {
 	var all []documented.Measurement
 	for _, release := range s.releases() {
-		if verdict := s.rulings[release].verdict(); verdict != Unknown {
+		if verdict := s.rulings[release].verdict(); verdict == Holds || verdict == Broken {
 			all = append(all, documented.Measurement{Release: release, Passes: verdict == Holds})
 		}
 	}
@@ -99,7 +100,7 @@ func (g Gate) expectedOn(release string) bool {
 // expectedOn assumes that a pass lasts until the next pass, or until the documented break that explains the next
 // failure.
 func (s subject) expectedOn(release string) bool {
-	if verdict := s.rulings[release].verdict(); verdict != Unknown {
+	if verdict := s.rulings[release].verdict(); verdict == Holds || verdict == Broken {
 		return verdict == Holds
 	}
 	if len(s.documentedAs(documented.History.Failing, release)) > 0 {

@@ -173,3 +173,11 @@ func TestMeasurementsOutrankDocuments(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailureOnOneDriverContradictsNoDocument(t *testing.T) {
+	m := fixture.Matrix(nil, "6.4.3 pass case=vmm/reserve", "6.4.3 fail case=vmm/reserve driver=+kfd-1.14")
+	gate, _ := bothGates(t, m, []string{"vmm/reserve"})
+	if len(gate.Documented) == 0 || gate.Documented[0].Conflict != "" {
+		t.Errorf("documented: %+v, want a fix with no conflict", gate.Documented)
+	}
+}
