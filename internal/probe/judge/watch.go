@@ -106,7 +106,8 @@ func (w *Watch) Check(sample proc.Sample, elapsed time.Duration) *Breach {
 // servedTime returns how much of the time between two samples the process had at its disposal.
 func servedTime(before, after proc.Sample, elapsed time.Duration) time.Duration {
 	threadsIn := map[proc.State]int{}
-	var used time.Duration
+	var used, spun time.Duration
+	working := false
 	for id, thread := range after.Threads {
 		threadsIn[thread.State]++
 		was := before.Threads[id]
@@ -115,8 +116,13 @@ func servedTime(before, after proc.Sample, elapsed time.Duration) time.Duration 
 		}
 		if thread.State == proc.Runnable {
 			// A thread that spins on sched_yield uses next to nothing on a busy machine, but it gets its turns.
-			used = max(used, time.Duration(thread.Turns-was.Turns)*turnLength)
+			spun = max(spun, time.Duration(thread.Turns-was.Turns)*turnLength)
 		}
+		working = working || thread.Faults > was.Faults
+	}
+	// A process that touches new pages is not merely spinning. Its turns come from the disk, or from threads that poll.
+	if !working {
+		used = max(used, spun)
 	}
 	// A thread that is stuck in the driver may hold the lock on the address space, and others then look held.
 	waitsForDisk := threadsIn[proc.Held] > 0 && threadsIn[proc.InDriver] == 0

@@ -44,12 +44,13 @@ type Sample struct {
 	OverMemory bool
 }
 
-// Thread is one thread of a Sample. CPU, Queued and Turns count from its start.
+// Thread is one thread of a Sample. Its times and counts are from its start.
 type Thread struct {
 	State  State
 	CPU    time.Duration
 	Queued time.Duration // how long it waited for a processor, up to its last turn
 	Turns  int64         // how often it got a processor
+	Faults int64         // how often it touched a page that it did not have yet
 }
 
 // State says what a thread is doing.

@@ -110,6 +110,8 @@ func holdMore(pids []int, limit int64) bool {
 const (
 	stateField      = 0
 	groupField      = 2
+	minorFaultField = 7
+	majorFaultField = 9
 	userTimeField   = 11
 	systemTimeField = 12
 )
@@ -132,7 +134,9 @@ func readThread(dir string) (Thread, bool) {
 	}
 	user, _ := strconv.Atoi(fields[userTimeField])
 	system, _ := strconv.Atoi(fields[systemTimeField])
-	thread := Thread{CPU: time.Duration(user+system) * clockTick}
+	minor, _ := strconv.Atoi(fields[minorFaultField])
+	major, _ := strconv.Atoi(fields[majorFaultField])
+	thread := Thread{CPU: time.Duration(user+system) * clockTick, Faults: int64(minor + major)}
 	switch fields[stateField] {
 	case "R":
 		thread.State = Runnable
