@@ -87,6 +87,8 @@ func (a Answer) reasonOn(evidence Evidence) (opening, rest string) {
 	}
 	r := culprit.rulings[evidence.ROCm]
 	switch {
+	case evidence.Verdict == Broken && worst.Provisional:
+		return "No on ", fmt.Sprintf(": %s (%s), which is provisional: %s.", worst.Summary(), culprit.ID, worst.Caveat)
 	case evidence.Verdict == Broken:
 		return "No on ", fmt.Sprintf(": %s (%s).", worst.Summary(), culprit.ID)
 	case r.splitByInterface():

@@ -112,3 +112,12 @@ func testUpgrade(p tab) {
 	p.do(chromedp.SendKeys(chromedp.CSS("[name=uses]"), " hipMallocManaged"))
 	p.await(moves, "managed/zero-size|stream/host-function")
 }
+
+func TestABandSaysWhatNeedsHardwareToConfirm(t *testing.T) {
+	m := featured()
+	for i, result := range m.Results {
+		m.Results[i].Provisional = result.Case == "stream/host-function" && result.ROCm == "6.4.3"
+	}
+	index := readSite(t, writeSite(t, m))["index.html"]
+	expect(t, index, `title="6.4: yes, measured for 6.4.3; provisional"`, `title="7.2: yes, measured for 7.2.4"`)
+}

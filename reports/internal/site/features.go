@@ -54,6 +54,8 @@ type bandCell struct {
 	shows  usability
 	// documented says that a document, and no measurement, stands behind it.
 	documented bool
+	// provisional says that the measurement needs hardware to confirm.
+	provisional bool
 	releases   []string
 }
 
@@ -70,8 +72,8 @@ func (c bandCell) Class() string {
 	return "mark " + usabilities[c.shows].class + when(c.shows != notKnown, " "+c.basis())
 }
 
-// Sign is the character that the cell shows.
-func (c bandCell) Sign() string { return usabilities[c.shows].sign }
+// Sign is what the cell shows.
+func (c bandCell) Sign() string { return usabilities[c.shows].sign + when(c.provisional, "?") }
 
 // Words says what the sign means.
 func (c bandCell) Words() string { return usabilities[c.shows].words }
@@ -79,7 +81,8 @@ func (c bandCell) Words() string { return usabilities[c.shows].words }
 // Title spells the cell out.
 func (c bandCell) Title() string {
 	title := when(c.Series != "", c.Series+": ") + c.Words()
-	return title + when(len(c.releases) > 0, ", "+c.basis()+" for "+strings.Join(c.releases, ", "))
+	title += when(len(c.releases) > 0, ", "+c.basis()+" for "+strings.Join(c.releases, ", "))
+	return title + when(c.provisional, "; provisional")
 }
 
 func (c bandCell) basis() string { return cmp.Or(when(c.documented, "documented"), "measured") }
@@ -115,13 +118,29 @@ func (s *site) gatherFeatures(q gates.Question) {
 		}
 		f := &feature{Answered: answered, Uses: answered.FunctionsIn(s.hip.Cases)}
 		for _, column := range s.Series {
-			f.Band = append(f.Band, bandCellOf(answered.Answer, column))
+			cell := bandCellOf(answered.Answer, column)
+			cell.provisional = slices.ContainsFunc(f.Core, func(id string) bool { return s.onlyProvisional(id, column) })
+			f.Band = append(f.Band, cell)
 		}
 		for _, id := range f.Core {
 			s.byID[id].decides = append(s.byID[id].decides, f.Uses...)
 		}
 		s.Features = append(s.Features, f)
 	}
+}
+
+// onlyProvisional reports whether a case has evidence in a series, and all of it needs hardware to confirm.
+func (s *site) onlyProvisional(id string, column series) bool {
+	found := false
+	for _, result := range s.evidence.Of(id) {
+		if result.Outcome.IsEvidence() && slices.Contains(column.releases, result.ROCm) {
+			if !result.Provisional {
+				return false
+			}
+			found = true
+		}
+	}
+	return found
 }
 
 // bandCellOf gives the worst that was measured in a series, or else the worst that is documented.

@@ -3,6 +3,7 @@
 package virtual
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -124,7 +125,9 @@ func (l *lease) Attempt(ctx context.Context, job wire.Job) wire.Attempt {
 func (l *lease) Qualify(c results.Case, finding results.Finding) results.Finding {
 	if c.Layer == results.LayerBelow && finding.Outcome != results.Error {
 		finding.Provisional = true
-		finding.Caveat = "the case is decided by the driver or the silicon, of which the virtual GPU is only a model"
+		// The model's own note, if it sent one, says more exactly what the result rests on.
+		finding.Caveat = cmp.Or(finding.Caveat,
+			"the case is decided by the driver or the silicon, of which the virtual GPU is only a model")
 	}
 	return finding
 }
