@@ -94,10 +94,11 @@ func (w *Watch) Check(sample proc.Sample, elapsed time.Duration) *Breach {
 		reason := fmt.Sprintf("%s did not return within %s", call, w.Job.CallDeadline)
 		return &Breach{Outcome: results.Hang, Call: call, Reason: reason}
 	case w.served >= w.Job.CaseDeadline:
-		if inCall < w.served/2 { // it keeps making calls, so the one in progress is not to blame
-			call = ""
-		}
 		reason := fmt.Sprintf("it did not end within %s", w.Job.CaseDeadline)
+		if call != "" && inCall < w.served/2 { // it keeps making calls, so the one in progress is not to blame
+			call = ""
+			reason += ", but its calls still returned: if it is only slow, --timeout allows more time"
+		}
 		return &Breach{Outcome: results.Hang, Call: call, Reason: reason}
 	}
 	return nil
