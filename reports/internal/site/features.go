@@ -56,7 +56,7 @@ type bandCell struct {
 	documented bool
 	// provisional says that the measurement needs hardware to confirm.
 	provisional bool
-	releases   []string
+	releases    []string
 }
 
 var usabilities = [...]struct{ class, sign, words string }{
