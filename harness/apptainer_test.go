@@ -44,6 +44,7 @@ func withApptainer(t *testing.T) *account {
 
 func TestApptainerRunsAnImageFileWithNothingOfTheHostMixedIn(t *testing.T) {
 	t.Parallel()
+	testrig.Slow(t)
 	a := withApptainer(t)
 	a.do("apptainer", "--silent", "build", "--mksquashfs-args", "-noI -noD -noF -noX", "rocm.sif", testrig.Runtimes(t)[1].Dir)
 	a.configure("[[rocm]]\nrelease = '5.7.1'\nimage = '$IMAGES/rocm.sif'\n[[rocm]]\nrelease = '5.7.1'\ndebian = 'trixie'\n")
@@ -73,6 +74,7 @@ func TestApptainerRunsAnImageFileWithNothingOfTheHostMixedIn(t *testing.T) {
 
 func TestApptainerPullsAnImageOnce(t *testing.T) {
 	t.Parallel()
+	testrig.Slow(t)
 	a, r := withApptainer(t), newRegistry(t, "present")
 	own := filepath.Join(a.dir, "cache")
 	shell(t, "", `mkdir "$1" && ln -s "$2" "$1/"`, own, filepath.Dir(filepath.Dir(virtualDriver(t))))

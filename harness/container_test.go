@@ -27,6 +27,7 @@ var connected = sync.OnceValues(func() (*container.Engine, error) { return conta
 
 func needEngine(t *testing.T) *container.Engine {
 	t.Helper()
+	testrig.Slow(t)
 	testrig.Need(t, "docker")
 	engine, err := connected()
 	if err != nil {

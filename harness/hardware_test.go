@@ -175,6 +175,7 @@ func TestAWedgedGPUGivesErrorsAndNeverFailures(t *testing.T) {
 // A frozen process outlives SIGKILL, as one inside a wedged driver does.
 func TestAProcessThatWillNotDieEndsTheCell(t *testing.T) {
 	t.Parallel()
+	testrig.Slow(t)
 	group, err := os.MkdirTemp("/sys/fs/cgroup/freezer", "hipmatrix-test-")
 	if err != nil {
 		t.Skip("only root with a version 1 freezer cgroup can make a process that outlives SIGKILL")
@@ -196,6 +197,7 @@ func TestAProcessThatWillNotDieEndsTheCell(t *testing.T) {
 
 func TestOneCaseAtATimeUsesAGPU(t *testing.T) {
 	t.Parallel()
+	testrig.Slow(t)
 	first, _ := standInRuntime(t, "one")
 	second, _ := standInRuntime(t, "two")
 	p := onStandIn(t, first+second, gfx90a)
@@ -216,6 +218,7 @@ func TestOneCaseAtATimeUsesAGPU(t *testing.T) {
 
 func TestASharedGPUIsNotExhaustedUnasked(t *testing.T) {
 	t.Parallel()
+	testrig.Slow(t)
 	runtime, _ := standInRuntime(t, "path")
 	p := onStandIn(t, runtime, gfx90a)
 	p.Cases = []string{"async/exhaustion-status"}
@@ -240,6 +243,7 @@ func TestAGPUThatDoesNotOpenIsAnErrorAndNotUnsupported(t *testing.T) {
 
 func TestACaseThatTookTheMachineDownIsNotStartedAgain(t *testing.T) {
 	t.Parallel()
+	testrig.Slow(t)
 	for boot, want := range map[string]results.Outcome{"first": results.Pass, "second": results.Error} {
 		runtime, _ := standInRuntime(t, "path")
 		p := onStandIn(t, runtime, gfx90a)

@@ -53,6 +53,7 @@ int main(void) {
 }
 
 func TestAProgramGetsOneVerdictUnderBothExecutors(t *testing.T) {
+	testrig.Slow(t)
 	underBothExecutors(t, func(t *testing.T, executor Executor) {
 		const isSecond = `if (getenv("SECOND")) return 7; setenv("SECOND", "1", 1);`
 		const hoard = `for (int i = 0; i < 300; i++) memset(malloc(1 << 20), 1, 1 << 20); pause();`

@@ -48,6 +48,7 @@ int main() {
 }
 
 func TestProgramsWithDeviceCode(t *testing.T) {
+	testrig.Slow(t)
 	underBothExecutors(t, func(t *testing.T, executor Executor) {
 		loads := inHIP(t, "loads.cpp", `int main() {
   hipModule_t module; hipFunction_t function;

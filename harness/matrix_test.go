@@ -17,6 +17,7 @@ import (
 // The values are those of the public reports that the cases cite.
 func TestPubliclyReportedBehavioursAreMeasured(t *testing.T) {
 	t.Parallel()
+	testrig.Slow(t)
 	needEngine(t)
 	const pass, fail = "pass", "fail"
 	table := map[string][4]string{
@@ -116,6 +117,7 @@ setup = ["echo no such module >&2; false"]
 
 func TestChangedRunsOnlyWhatChanged(t *testing.T) {
 	t.Parallel()
+	testrig.Slow(t)
 	p := Params{Selection: oneCell, Store: results.Store{Dir: t.TempDir()}, Changed: true, Reproducers: []Reproducer{inC(t, "a", ""), inC(t, "b", "")}}
 	steps := []struct {
 		name   string

@@ -23,6 +23,7 @@ const rootlessUser = "hipmatrix-test"
 // the given user. launcher, if any, is a command that runs Podman's.
 func startPodman(t *testing.T, as *user.User, launcher ...string) *container.Engine {
 	t.Helper()
+	testrig.Slow(t)
 	testrig.Need(t, "podman")
 	testrig.Need(t, "crun")
 	if os.Geteuid() != 0 {

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -30,6 +31,7 @@ func running(name string) (count int) {
 
 func TestMisbehavingProgramsAreContainedAndNamed(t *testing.T) {
 	t.Parallel()
+	testrig.Slow(t)
 	for _, executor := range []Executor{Local, Container} {
 		t.Run(string(executor), func(t *testing.T) {
 			if executor == Container {
@@ -88,6 +90,7 @@ func testMisbehaviour(t *testing.T, executor Executor) {
 
 // It is not parallel, because it takes the machine.
 func TestABusyMachineMakesNoFalseHang(t *testing.T) {
+	testrig.Slow(t)
 	// It needs less than its deadline, but gets a fifth of a core at most.
 	busy := inC(t, "busy", "long clock(void); while (clock() < 600000) {}")
 	busy.Timeout = time.Second
@@ -131,6 +134,7 @@ func TestDisagreeingRunsAreFlaky(t *testing.T) {
 
 func TestACallThatIsSometimesSlowerIsNoHang(t *testing.T) {
 	t.Parallel()
+	testrig.Slow(t)
 	slow := write(t, filepath.Join(t.TempDir(), "slow.c"), `#include <hip/hip_runtime_api.h>
 #include <fcntl.h>
 #include <unistd.h>

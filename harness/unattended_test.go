@@ -90,6 +90,7 @@ func expectEachOnce(t *testing.T, store results.Store, cases int) {
 // `scripts/bench stress` sets HIPMATRIX_TEST_KILLS for the long version.
 func TestKillsLoseNoFinishedResult(t *testing.T) {
 	t.Parallel()
+	testrig.Slow(t)
 	kills, err := strconv.Atoi(os.Getenv("HIPMATRIX_TEST_KILLS"))
 	if err != nil {
 		kills = 5
@@ -145,9 +146,15 @@ func TestNothingOutlivesTheHarness(t *testing.T) {
 
 func TestAFullDiskKeepsWhatWasFinished(t *testing.T) {
 	t.Parallel()
+	testrig.Slow(t)
 	const cases = 600
+	// The disk is a little too small for a whole journal, whose results come last.
+	roomy := results.Store{Dir: t.TempDir()}
+	start(t, roomy, cases, nil, "--executor", "local").status()
+	whole, err := strconv.Atoi(shell(t, roomy.Dir, "cat journals/*.jsonl | wc -c"))
+	must(t, err)
 	store := results.Store{Dir: t.TempDir()}
-	if err := syscall.Mount("tmpfs", store.Dir, "tmpfs", 0, "size=128k"); err != nil {
+	if err := syscall.Mount("tmpfs", store.Dir, "tmpfs", 0, fmt.Sprint("size=", whole-32<<10)); err != nil {
 		testrig.Lacking(t, "root, to mount a small disk")
 	}
 	t.Cleanup(func() { must(t, syscall.Unmount(store.Dir, 0)) })

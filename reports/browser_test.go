@@ -32,6 +32,7 @@ type tab struct {
 }
 
 func TestInChromium(t *testing.T) {
+	testrig.Slow(t)
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testrig.Need(t, "chromium")), chromedp.NoSandbox)
 	allocator, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	defer stop()

@@ -16,6 +16,7 @@ import (
 )
 
 func TestLibraryIsCompiledOnce(t *testing.T) {
+	testrig.Slow(t)
 	tools, cacheDir := t.TempDir(), filepath.Join(t.TempDir(), "my caché")
 	compiler, log := filepath.Join(tools, "logging-cc"), filepath.Join(tools, "log")
 	script := "#!/bin/sh\necho compiled >>" + log + "\numask 077\nexec " + testrig.Need(t, "cc") + ` "$@" -O0`

@@ -37,6 +37,7 @@ func install(t *testing.T, script string) {
 
 func TestTheReleaseArchiveNeedsNoGoAndNoCompiler(t *testing.T) {
 	t.Parallel()
+	testrig.Slow(t)
 	install(t, `
 		GOFLAGS=-trimpath=false VERSION=v9.9.9 scripts/package "$work/dist" # trimmed paths would compile everything anew
 		(cd "$work/dist" && sha256sum --check SHA256SUMS)
@@ -48,6 +49,7 @@ func TestTheReleaseArchiveNeedsNoGoAndNoCompiler(t *testing.T) {
 
 func TestGoInstallNeedsTheCloneNoLonger(t *testing.T) {
 	t.Parallel()
+	testrig.Slow(t)
 	if _, err := os.Stat(testrig.Repository() + "/.git"); err != nil {
 		t.Skip("the source is not a git repository")
 	}
