@@ -2,6 +2,7 @@ package proc
 
 import (
 	"fmt"
+	"io/fs"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -67,14 +68,14 @@ func amount(value uint64, inBytes bool) string {
 }
 
 // HasRoom reports whether the file system of dir can take a few more files of that many bytes in all.
-// One that does not tell its size has room.
-func HasRoom(dir string, size uint64) bool {
+// One that does not tell its size has room, and the error says why it did not tell.
+func HasRoom(dir string, size uint64) (bool, error) {
 	const fewFiles = 32
 	var info unix.Statfs_t
 	if err := unix.Statfs(dir, &info); err != nil {
-		return true
+		return true, &fs.PathError{Op: "statfs", Path: dir, Err: err}
 	}
 	lacksBytes := info.Blocks > 0 && info.Bavail*uint64(info.Bsize) < size
 	lacksFiles := info.Files > 0 && info.Ffree < fewFiles
-	return !lacksBytes && !lacksFiles
+	return !lacksBytes && !lacksFiles, nil
 }

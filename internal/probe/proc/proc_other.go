@@ -17,7 +17,7 @@ type Process struct{}
 func BecomeSupervisor() (Limits, error) { return Limits{}, errNotLinux }
 
 // HasRoom finds no room, because no job can run.
-func HasRoom(string, uint64) bool { return false }
+func HasRoom(string, uint64) (bool, error) { return false, nil }
 
 // WithoutForks reports that this system cannot supervise jobs.
 func WithoutForks(func() error) error { return errNotLinux }

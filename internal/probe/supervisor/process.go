@@ -28,12 +28,10 @@ const (
 
 // run carries out one job in a process of its own.
 func (c *cell) run(ctx context.Context, job wire.Job, id int) (*wire.Attempt, error) {
-	// Something that cleans the temporary folder may have taken ours.
-	if err := os.MkdirAll(c.scratch.dir, 0o700); err != nil {
-		return nil, fmt.Errorf("making a scratch folder: %w", err)
-	}
 	started := time.Now()
-	c.scratch.look()
+	if err := c.scratch.open(); err != nil {
+		return nil, err
+	}
 	command := c.probeCommand(job, "case", job.Case)
 	if job.Steps != nil {
 		path := filepath.Join(c.scratch.dir, strconv.Itoa(id)+".steps")
@@ -41,7 +39,7 @@ func (c *cell) run(ctx context.Context, job wire.Job, id int) (*wire.Attempt, er
 		if err := os.WriteFile(path, job.Steps, 0o600); err != nil {
 			return nil, fmt.Errorf("putting the program into the scratch folder: %w", err)
 		}
-		command = c.probeCommand(job, "steps", path)
+		command = c.probeCommand(job, "steps", filepath.Base(path)) // The scratch folder is its working folder.
 	}
 	if job.Binary != nil || job.Command != nil {
 		dir := filepath.Join(c.scratch.dir, strconv.Itoa(id))

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"sync"
 	"time"
@@ -30,11 +31,30 @@ func (s *scratch) note(trouble error) {
 	s.trouble = trouble
 }
 
+// open makes the folder anew if something that cleans the temporary folder has taken it, and then looks at it.
+func (s *scratch) open() error {
+	if s.isFit() {
+		return nil
+	}
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return fmt.Errorf("making a scratch folder: %w", err)
+	}
+	s.look()
+	return nil
+}
+
+// isFit is the usual case, and takes one system call. In a container on FUSE, each path that is looked up is dear.
+func (s *scratch) isFit() bool {
+	room, err := proc.HasRoom(s.dir, leastRoom)
+	return room && err == nil
+}
+
 // look notes whether the folder is gone or full. It is cheap.
 func (s *scratch) look() {
-	if _, err := os.Stat(s.dir); err != nil {
+	room, err := proc.HasRoom(s.dir, leastRoom)
+	if errors.Is(err, fs.ErrNotExist) {
 		s.note(fmt.Errorf("the scratch folder was removed: %w", err))
-	} else if !proc.HasRoom(s.dir, leastRoom) {
+	} else if !room {
 		s.note(fmt.Errorf("the scratch folder %s was full, or had less than %d MiB left: "+
 			"make room there, or set TMPDIR (a container's holds 1 GiB)", s.dir, leastRoom>>20))
 	}
