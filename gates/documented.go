@@ -15,13 +15,12 @@ import (
 // Conflict names the measurement that contradicts the change, if one does.
 type DocumentedChange = documented.Change
 
-// measurements returns the subject's verdicts, oldest first. A release that passes on only
-// some GPUs or drivers neither bears a document out nor contradicts it.
+// measurements returns the subject's verdicts, oldest first. A pass on only some GPUs is no pass.
 func (s subject) measurements() []documented.Measurement {
 	var all []documented.Measurement
 	for _, release := range s.releases() {
-		if verdict := s.rulings[release].verdict(); verdict == Holds || verdict == Broken {
-			all = append(all, documented.Measurement{Release: release, Passes: verdict == Holds})
+		if verdict := s.rulings[release].verdict(); verdict != Unknown {
+			all = append(all, documented.Measurement{Release: release, Passes: verdict == Holds, Partly: verdict == Mixed})
 		}
 	}
 	return all

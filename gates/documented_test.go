@@ -174,10 +174,13 @@ func TestMeasurementsOutrankDocuments(t *testing.T) {
 	}
 }
 
-func TestAFailureOnOneDriverContradictsNoDocument(t *testing.T) {
+func TestADocumentedFixPromisesNothingWhereOneDriverFails(t *testing.T) {
 	m := fixture.Matrix(nil, "6.4.3 pass case=vmm/reserve", "6.4.3 fail case=vmm/reserve driver=+kfd-1.14")
 	gate, _ := bothGates(t, m, []string{"vmm/reserve"})
-	if len(gate.Documented) == 0 || gate.Documented[0].Conflict != "" {
-		t.Errorf("documented: %+v, want a fix with no conflict", gate.Documented)
+	if len(gate.Documented) == 0 || !strings.Contains(gate.Documented[0].Conflict, "only with some GPUs or drivers") {
+		t.Errorf("documented: %+v, want a fix that holds only in part", gate.Documented)
+	}
+	if verdict, _ := gate.DocumentedOn("7.0.0"); verdict == gates.Holds {
+		t.Error("the document vouches for the next release")
 	}
 }

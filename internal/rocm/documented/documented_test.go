@@ -70,7 +70,7 @@ func TestHistory(t *testing.T) {
 				changes = append(changes, Change{Release: release(i), Change: kind})
 			}
 			if test.measured[i] != '.' {
-				measured = append(measured, Measurement{release(i), test.measured[i] == '+'})
+				measured = append(measured, Measurement{Release: release(i), Passes: test.measured[i] == '+'})
 			}
 		}
 		h := Compare(changes, measured)

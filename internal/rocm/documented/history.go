@@ -11,6 +11,8 @@ import (
 type Measurement struct {
 	Release string
 	Passes  bool
+	// Partly means that it passes on some GPUs or drivers and not on others, which is no pass.
+	Partly bool
 }
 
 // History is the documented changes of one behaviour, set beside its measurements.
@@ -65,6 +67,9 @@ func (h History) conflict(index int) string {
 			return fmt.Sprintf("It passes on %s as measured.", release)
 		}
 		return ""
+	}
+	if len(covered) > 0 && covered[0].Partly {
+		return fmt.Sprintf("On %s it passes only with some GPUs or drivers.", covered[0].Release)
 	}
 	if len(covered) > 0 && !covered[0].Passes {
 		return fmt.Sprintf("It does not pass on %s as measured.", covered[0].Release)
