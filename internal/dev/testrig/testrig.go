@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -41,10 +40,20 @@ func Need(t testing.TB, tool string) string {
 	return path
 }
 
-// Repository returns the root of the source tree.
+// startFolder is where `go test` started this process: the folder of the package. A test may change folder later.
+var startFolder, _ = os.Getwd()
+
+// Repository returns the root of the source tree. It does not rely on the paths that the compiler recorded,
+// so that it also works under -trimpath.
 func Repository() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..", "..")
+	folder := startFolder
+	for folder != filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+			break
+		}
+		folder = filepath.Dir(folder)
+	}
+	return folder
 }
 
 // Shared returns the path of optional test data that is kept beside the
