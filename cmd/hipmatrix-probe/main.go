@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux || windows
 
 // Command hipmatrix-probe is the part of hipmatrix that goes into containers:
 // the supervisor of a cell, and the process of each case. hipmatrix starts it

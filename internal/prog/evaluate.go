@@ -74,7 +74,7 @@ func (m *machine) evaluate(e Expr, operands []int64) int64 {
 	case Printed:
 		return int64(strings.Count(process.EndCapture(), e.Name))
 	case DriverCounter:
-		return readCounter("/sys/class/drm", os.Getenv("HIPMATRIX_RENDER_NODE"), e.Name)
+		return process.DriverCounter(e.Name)
 	case GateCallback:
 		return process.GateCallback()
 	case OpenGate:

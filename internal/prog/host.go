@@ -2,10 +2,7 @@ package prog
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hipmatrix/hipmatrix/internal/prog/process"
@@ -64,16 +61,4 @@ func describeSpans(list []Span) string {
 		texts = append(texts, "…")
 	}
 	return strings.Join(texts, ", ")
-}
-
-func readCounter(drm, node, counter string) int64 {
-	text, err := os.ReadFile(filepath.Join(drm, node, "device", counter))
-	if err != nil {
-		return -1
-	}
-	bytes, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64)
-	if err != nil {
-		return -1
-	}
-	return bytes
 }

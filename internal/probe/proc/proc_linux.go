@@ -13,6 +13,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const (
+	// KillSignal is the Signal in the Exit of a process that Kill ended.
+	KillSignal = "SIGKILL"
+	// ProgramSuffix ends the name of a file that can be started.
+	ProgramSuffix = ""
+)
+
 // BecomeSupervisor prepares this process to start jobs, so that they inherit nothing that depends on its caller.
 func BecomeSupervisor() (Limits, error) {
 	// A process that leaves its group becomes our child when its parent dies, and can be found.

@@ -8,6 +8,13 @@ import (
 	"time"
 )
 
+const (
+	// KillSignal is the Signal in the Exit of a process that Kill ended.
+	KillSignal = "SIGKILL"
+	// ProgramSuffix ends the name of a file that can be started.
+	ProgramSuffix = ""
+)
+
 var errNotLinux = errors.New("jobs can be supervised only on Linux")
 
 // Process is a process that was started.

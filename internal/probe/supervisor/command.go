@@ -2,12 +2,9 @@ package supervisor
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/hipmatrix/hipmatrix/internal/probe/proc"
 	"github.com/hipmatrix/hipmatrix/internal/probe/program"
@@ -20,39 +17,11 @@ func GoSettings() []string {
 	return []string{"GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0,decoratemappings=0", "GOMAXPROCS=1"}
 }
 
-// arrangeLoading decides how a process finds the runtime and the virtual GPU.
-func (c *cell) arrangeLoading() error {
-	dirs := c.tree.Dirs
-	c.preload = c.setup.VirtualGPU
-	if strings.ContainsAny(c.preload, " :") {
-		// The loader would split it. By name it costs every process a search of one more folder for each library.
-		dirs = slices.Insert(dirs, 0, filepath.Dir(c.preload))
-		c.preload = filepath.Base(c.preload)
-	}
-	for _, dir := range dirs {
-		if strings.ContainsAny(dir, ":;") {
-			return fmt.Errorf("the loader cannot search %s: move it to a path without ':' or ';'", dir)
-		}
-	}
-	if inherited := os.Getenv("LD_LIBRARY_PATH"); inherited != "" {
-		dirs = append(dirs, inherited)
-	}
-	c.libraryPath = strings.Join(dirs, ":")
-	return nil
-}
-
 // environment is built from nothing, so that no HSA_* or HIP_* variable of the host or the image can change a
 // result unseen. The cell's and the job's own variables come last, and so win.
 func (c *cell) environment(job wire.Job, dir string, more ...string) []string {
-	common := []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + dir,
-		wire.EventFDVariable + "=" + strconv.Itoa(wire.EventFD), program.LibraryVariable + "=" + c.tree.Library,
-	}
+	common := append(c.systemVariables(dir), program.LibraryVariable+"="+c.tree.Library)
 	return slices.Concat(GoSettings(), common, more, c.setup.Env, job.Env)
-}
-
-func (c *cell) loaderVariables() []string {
-	return []string{"LD_LIBRARY_PATH=" + c.libraryPath, "LD_PRELOAD=" + c.preload}
 }
 
 // probeCommand has the probe run a "case" by its id, or the "steps" in a file.
@@ -82,7 +51,7 @@ func (c *cell) programCommand(job wire.Job, dir string) (proc.Command, error) {
 		}
 		variables = append(variables, program.LoaderVariables(c.libraryPath, c.preload)...)
 	}
-	path := filepath.Join(dir, "reproducer")
+	path := filepath.Join(dir, "reproducer"+proc.ProgramSuffix)
 	command := proc.Command{
 		Argv: append([]string{path}, job.Args...), Dir: dir, Env: c.environment(job, dir, variables...), Mark: mark,
 	}

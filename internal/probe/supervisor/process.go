@@ -118,10 +118,10 @@ func (c *cell) execute(ctx context.Context, command proc.Command, run *judge.Run
 	c.await(ctx, process, run)
 	close(ended)
 	// What the process wrote is in the pipes by now, and ends at once unless a stray holds them.
-	_ = events.SetReadDeadline(time.Now().Add(drainGrace))
-	_ = printed.SetReadDeadline(time.Now().Add(drainGrace))
+	giveUp := time.AfterFunc(drainGrace, func() { _, _ = events.Close(), printed.Close() })
+	defer giveUp.Stop()
 	reading.Wait()
-	return errors.Is(errors.Join(eventsErr, outputErr), os.ErrDeadlineExceeded), ctx.Err()
+	return errors.Is(errors.Join(eventsErr, outputErr), os.ErrClosed), ctx.Err()
 }
 
 // start starts the process. That of a host's command is also told how its descendants reach the pipe for events.
@@ -179,7 +179,7 @@ func (c *cell) await(ctx context.Context, process *proc.Process, run *judge.Run)
 		select {
 		case end := <-ended:
 			end.recordIn(run)
-			if end.exit.Signal == "SIGKILL" { // otherwise it ended by itself in the last moment
+			if end.exit.Signal == proc.KillSignal { // otherwise it ended by itself in the last moment
 				run.Stopped = breach
 			}
 			return

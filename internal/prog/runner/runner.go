@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"strconv"
 	"strings"
 
 	"github.com/hipmatrix/hipmatrix/hipcgo"
@@ -30,12 +31,20 @@ func Main(work func(Reporter) error) {
 
 // live is a process's life up to its exit.
 func live(work func(Reporter) error) Reporter {
-	process.ExposeFaults(wire.EventFD, ownFault)
-	out := Reporter{os.NewFile(wire.EventFD, "events")}
+	process.ExposeFaults(eventDescriptor(), ownFault)
+	out := Reporter{os.NewFile(uintptr(eventDescriptor()), "events")}
 	if err := guarded(work, out); err != nil {
 		out.Send(wire.Event{Kind: wire.Error, Text: err.Error()})
 	}
 	return out
+}
+
+// eventDescriptor returns where the supervisor listens. On Windows that is a handle, whose number is not fixed.
+func eventDescriptor() int {
+	if descriptor, err := strconv.Atoi(os.Getenv(wire.EventFDVariable)); err == nil {
+		return descriptor
+	}
+	return wire.EventFD
 }
 
 func guarded(work func(Reporter) error, out Reporter) (err error) {

@@ -1,0 +1,3 @@
+package process
+
+func runnableThreads() int { return 1 }
