@@ -101,7 +101,7 @@ func (g Gate) barriersOf(release string, m *results.Matrix) []barrier {
 			measuredAMD = measuredAMD || cell.Build == results.BuildAMD && cell.HIPVersion > 0
 		}
 	}
-	if version, known := published()[release]; known && !measuredAMD && (!version.BuildUnknown || len(barriers) == 0) {
+	if version, known := published()[results.Linux][release]; known && !measuredAMD && (!version.BuildUnknown || len(barriers) == 0) {
 		add(version.Range())
 	}
 	if len(barriers) == 0 {

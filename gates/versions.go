@@ -58,12 +58,24 @@ func (v Version) Range() (least, greatest HIPVersion) {
 	return v.HIP, v.HIP
 }
 
-//go:embed releases.csv
-var releaseTable string
+var (
+	//go:embed releases.csv
+	linuxTable string
+	//go:embed releases-windows.csv
+	windowsTable string
+)
 
-// published holds the table by release. It panics on a malformed table, which the tests read.
-var published = sync.OnceValue(func() map[string]Version {
-	reader := csv.NewReader(strings.NewReader(releaseTable))
+// published holds the table of each system by release.
+var published = sync.OnceValue(func() map[results.OS]map[string]Version {
+	return map[results.OS]map[string]Version{
+		results.Linux:   readTable(linuxTable),
+		results.Windows: readTable(windowsTable),
+	}
+})
+
+// readTable panics on a malformed table, which the tests read.
+func readTable(text string) map[string]Version {
+	reader := csv.NewReader(strings.NewReader(text))
 	reader.Comment = '#'
 	rows, err := reader.ReadAll()
 	if err != nil {
@@ -75,22 +87,25 @@ var published = sync.OnceValue(func() map[string]Version {
 		var major, minor, build HIPVersion
 		parts, err := fmt.Sscanf(row[1], "%d.%d.%d", &major, &minor, &build)
 		if parts < 2 {
-			panic(fmt.Errorf("releases.csv: %v: %w", row, err))
+			panic(fmt.Errorf("the release table: %v: %w", row, err))
 		}
 		previous = max(previous, major*perMajor+minor*perMinor+build)
 		table[row[0]] = Version{ROCm: row[0], HIP: previous, BuildUnknown: parts == 2}
 	}
 	return table
-})
+}
 
-// Versions returns every known release, oldest first. What m measured overrides
+// Versions returns every known release for Linux, as [VersionsOn] does.
+func Versions(m *results.Matrix) []Version { return VersionsOn(results.Linux, m) }
+
+// VersionsOn returns every known release for a system, oldest first and without prereleases. What m measured overrides
 // hipmatrix's table, and AMD's build of a release overrides any other. m may be nil.
-func Versions(m *results.Matrix) []Version {
-	table := maps.Clone(published())
+func VersionsOn(system results.OS, m *results.Matrix) []Version {
+	table := maps.Clone(published()[system])
 	if m != nil {
 		fromAMD := map[string]bool{}
 		for _, cell := range m.Cells {
-			if cell.Runtime != results.HIP || cell.HIPVersion <= 0 || fromAMD[cell.ROCm] {
+			if cell.OS != system || !tellsVersion(cell) || fromAMD[cell.ROCm] {
 				continue
 			}
 			table[cell.ROCm] = Version{ROCm: cell.ROCm, HIP: HIPVersion(cell.HIPVersion), Measured: true}
@@ -98,4 +113,10 @@ func Versions(m *results.Matrix) []Version {
 		}
 	}
 	return slices.SortedFunc(maps.Values(table), func(a, b Version) int { return results.CompareReleases(a.ROCm, b.ROCm) })
+}
+
+// tellsVersion reports whether a cell shows the HIP version of a release. Under Wine, a Linux library answered.
+func tellsVersion(cell results.CellState) bool {
+	return cell.Runtime == results.HIP && cell.HIPVersion > 0 && !results.IsPrerelease(cell.ROCm) &&
+		cell.Driver != results.DriverWine
 }

@@ -87,7 +87,7 @@ func (r Record) essence() string {
 	case r.Case != nil:
 		return fmt.Sprintln("case", r.Case.ID, r.Case.Hash)
 	case r.Cell != nil:
-		return fmt.Sprintln("cell", r.Cell.N, r.Cell.ROCm, r.Cell.GPU, r.Cell.Device, r.Cell.HIPVersion)
+		return fmt.Sprintln("cell", r.Cell.N, r.Cell.ROCm, r.Cell.GPU, r.Cell.Device, r.Cell.OS, r.Cell.HIPVersion)
 	case r.Launch != nil:
 		return fmt.Sprintln("launch", r.Launch.Cell, r.Launch.Case)
 	case r.Entry != nil:

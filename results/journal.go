@@ -8,8 +8,12 @@ import (
 	"github.com/hipmatrix/hipmatrix/internal/text/lazyregexp"
 )
 
-// Format is the version of the journal format that this release writes, and the newest that it reads.
+// Format is the version of the journal format that stands on a journal's first line.
 const Format = 1
+
+// NewestFormat is the newest format that this release reads. It stands on the line of each cell that is for Windows or
+// a prerelease. A reader of format 1 would take that cell for a Linux release, and refuses the journal instead.
+const NewestFormat = 2
 
 // MaxLine is the size in bytes of the longest journal line that is read.
 const MaxLine = 4 << 20
@@ -69,7 +73,7 @@ type End struct {
 // Record is one line of a journal. One of its pointers is set; a line with
 // none, as a later release may write, is passed over.
 type Record struct {
-	Format int         `json:"format,omitempty"` // beside Header only
+	Format int         `json:"format,omitempty"` // beside Header, and beside a Cell that needs a newer one
 	Header *Header     `json:"journal,omitempty"`
 	Clock  *Clock      `json:"clock,omitempty"` // the second record, if there is one
 	Case   *Case       `json:"case,omitempty"`
@@ -102,6 +106,14 @@ func CheckID(id string) error {
 	return nil
 }
 
+// Versioned returns the record with the format that a reader needs for it, as it must be written.
+func (r Record) Versioned() Record {
+	if r.Cell != nil && (r.Cell.OS != Linux || IsPrerelease(r.Cell.ROCm)) {
+		r.Format = NewestFormat
+	}
+	return r
+}
+
 func (r Record) check(first bool) error {
 	parts := 0
 	for _, set := range []bool{
@@ -124,6 +136,8 @@ func (r Record) check(first bool) error {
 		return errors.New("a case without an id")
 	case r.Entry != nil && !r.Entry.Outcome.Valid():
 		return fmt.Errorf("unknown outcome %.40q", r.Entry.Outcome)
+	case r.Cell != nil && r.Cell.Wine != "" && r.Cell.Device != Virtual:
+		return errors.New("a cell that was measured under Wine cannot be a physical GPU")
 	case r.Cell != nil:
 		return r.Cell.check()
 	}
@@ -141,7 +155,7 @@ func (c Cell) check() error {
 		return fmt.Errorf("unknown runtime %.40q", c.Runtime)
 	}
 	if release, err := ParseRelease(c.ROCm); err != nil || release.String() != c.ROCm {
-		return fmt.Errorf("the cell's release %.40q is not of the form X.Y.Z", c.ROCm)
+		return fmt.Errorf("the cell's release %.40q is not of the form X.Y.Z, X.Y.ZrcN or X.Y.ZaYYYYMMDD", c.ROCm)
 	}
 	return nil
 }

@@ -141,13 +141,13 @@ func TestARefusedFileCostsNoOther(t *testing.T) {
 	writeFile(t, from.Path("good (1)"), later)
 	writeFile(t, from.Path("empty"), "")
 	writeFile(t, from.Path("foreign"), `{"level":"info"}`)
-	writeFile(t, from.Path("newer"), `{"format":2}`)
+	writeFile(t, from.Path("newer"), `{"format":3}`)
 	writeFile(t, from.Path("forged"), strings.Replace(mine, `"hang"`, `"pass"`, 1))
 	writeFile(t, from.Path("forged-export"), strings.Replace(strings.ReplaceAll(mine, "}\n", `,"exported":true}`+"\n"), `"hang"`, `"pass"`, 1))
 	check(t, os.Truncate(writeFile(t, from.Path("huge"), ""), 257<<20))
 	check(t, os.Symlink(store.Path("mine"), from.Path("link")))
 	report, err := store.Merge(from.Dir, filepath.Join(from.Dir, "typo"), t.TempDir())
-	wantError(t, err, "foreign.jsonl:1: not a hipmatrix journal", "newer.jsonl:1: the journal has format 2", "forged.jsonl: it has the id of",
+	wantError(t, err, "foreign.jsonl:1: not a hipmatrix journal", "newer.jsonl:1: the journal has format 3", "forged.jsonl: it has the id of",
 		"forged-export.jsonl: it has the id of", "record 9 differs", "huge.jsonl: the journal is larger than 256 MiB", "link.jsonl: a link",
 		"typo: no such store", "no hipmatrix store")
 	equal(t, results.MergeReport{Added: 1, Empty: 1}, report)

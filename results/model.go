@@ -86,6 +86,7 @@ const (
 const (
 	BuildAMD    = "amd"
 	BuildDebian = "debian"
+	BuildDriver = "driver" // the runtime that AMD's Windows driver installs
 )
 
 // DriverVirtual is the driver of a plain virtual GPU. Another version of the kernel
@@ -96,10 +97,10 @@ const DriverVirtual = "virtual"
 // showed only what libamdhip64 decides. Its journals name no model; reading one fills it in.
 const FormerModel = "rocr"
 
-// Cell is one build of a release on one GPU with one driver and environment.
+// Cell is one build of a release on one GPU with one operating system, driver and environment.
 // Results of equal cells replace each other; those of different cells never do.
 type Cell struct {
-	ROCm    string  `json:"rocm"`  // the measured release as X.Y.Z; empty for CUDA
+	ROCm    string  `json:"rocm"`  // the measured release as X.Y.Z, or a prerelease; empty for CUDA
 	Build   string  `json:"build"` // who built it
 	GPU     string  `json:"gpu"`   // "gfx90a", "virtual:gfx1101+vmm-fails" or "cuda"
 	Arch    string  `json:"arch"`
@@ -107,6 +108,7 @@ type Cell struct {
 	Driver  string  `json:"driver"` // "amdgpu-dkms 6.12.12", "in-tree 6.8.0-45-generic", "virtual"
 	Runtime Runtime `json:"runtime"`
 	Variant string  `json:"variant,omitempty"` // a named set of environment variables
+	OS      OS      `json:"os"`
 }
 
 // Profiled reports whether the cell is a virtual GPU under a profile: a stated
@@ -122,6 +124,9 @@ func (c Cell) String() string {
 		return "CUDA on " + c.Arch
 	}
 	name := c.ROCm + " (" + c.Build + ") on " + c.GPU
+	if c.OS != Linux {
+		name += " for " + c.OS.Title()
+	}
 	if c.Device == Physical {
 		name += " with " + c.Driver
 	}
@@ -131,11 +136,11 @@ func (c Cell) String() string {
 	return name
 }
 
-// Compare orders cells: HIP before CUDA, physical before virtual, then by GPU,
+// Compare orders cells: HIP before CUDA, Linux before Windows, physical before virtual, then by GPU,
 // driver, variant, release and build.
 func (c Cell) Compare(d Cell) int {
 	return cmp.Or(
-		cmp.Compare(d.Runtime, c.Runtime), cmp.Compare(c.Device, d.Device),
+		cmp.Compare(d.Runtime, c.Runtime), cmp.Compare(c.OS, d.OS), cmp.Compare(c.Device, d.Device),
 		cmp.Compare(len(c.Arch), len(d.Arch)), cmp.Compare(c.Arch, d.Arch), // gfx90a before gfx1030
 		cmp.Compare(c.GPU, d.GPU), cmp.Compare(c.Driver, d.Driver), cmp.Compare(c.Variant, d.Variant),
 		CompareReleases(c.ROCm, d.ROCm), cmp.Compare(c.Build, d.Build))
@@ -152,6 +157,10 @@ type Identity struct {
 	Kernel      string `json:"kernel,omitempty"`
 	Product     string `json:"product,omitempty"`
 	Executor    string `json:"executor,omitempty"`
+	// SHA256 is the checksum of the archive that the runtime came from, in lower-case hexadecimal.
+	SHA256 string `json:"sha256,omitempty"`
+	// Wine is the version of Wine under which the cell was measured; see [CellRecord.FileUnderWine].
+	Wine string `json:"wine,omitempty"`
 	// ROCr is the release of the ROCr runtime under the HIP library, as X.Y.Z. It need not be the cell's release.
 	ROCr string `json:"rocr,omitempty"`
 	// KFD is the version of the driver's kernel interface, such as "1.14".

@@ -42,8 +42,9 @@ func scanLines(name string, r io.Reader, visit func(Record, []byte) error) error
 		}
 		var record Record
 		err := json.Unmarshal(line, &record)
-		if record.Format > Format {
-			return fmt.Errorf("%s:%d: the journal has format %d and this hipmatrix reads up to %d: upgrade hipmatrix", name, number, record.Format, Format)
+		if record.Format > NewestFormat {
+			return fmt.Errorf("%s:%d: the journal has format %d and this hipmatrix reads up to %d: upgrade hipmatrix",
+				name, number, record.Format, NewestFormat)
 		}
 		if err != nil {
 			torn = fmt.Errorf("%s:%d: %w", name, number, explainLine(whole, line, err))

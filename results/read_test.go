@@ -65,7 +65,7 @@ func TestDamageIsNamedWithItsLine(t *testing.T) {
 	text := readFile(t, frozenJournal)
 	with := func(old, replacement string) string { return strings.Replace(text, old, replacement, 1) }
 	for _, test := range []struct{ text, want string }{
-		{with(`"format":1`, `"format":2`), ":1: the journal has format 2"},
+		{with(`"format":1`, `"format":3`), ":1: the journal has format 3"},
 		{`{"format":7,"journal":"of another shape"}`, ":1: the journal has format 7"},
 		{`{"level":"info"}`, ":1: not a hipmatrix journal"},
 		{`{"level":"in`, ":1: not a journal record"},

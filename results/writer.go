@@ -66,10 +66,10 @@ func (s Store) syncFolders() {
 // Append writes one record, unless no reader would accept it. After a failed
 // write, every later one fails too.
 func (w *Writer) Append(record Record) error {
-	if err := record.check(record.Format != 0); err != nil {
+	if err := record.check(record.Format != 0 && record.Cell == nil); err != nil {
 		return fmt.Errorf("writing the journal: %w", err)
 	}
-	line, err := json.Marshal(record)
+	line, err := json.Marshal(record.Versioned())
 	if err != nil {
 		return err
 	}

@@ -12,12 +12,13 @@ import (
 )
 
 var (
-	releaseNumber = lazyregexp.New(`\d+\.\d+\.\d+`)
+	releaseNumber = lazyregexp.New(`\d+\.\d+\.\d+(?:(?:a\d{8}|rc\d{1,8}|\.dev\d{1,8})\b)?`)
 	versionHeader = lazyregexp.New(`(?s)ROCM_VERSION_MAJOR\s+(\d+).*?ROCM_VERSION_MINOR\s+(\d+).*?ROCM_VERSION_PATCH\s+(\d+)`)
 	spackPrefix   = lazyregexp.New(`^hip-(\d+\.\d+\.\d+)-[a-z0-9]{7,}$`)
 )
 
 // ReleaseIn returns the first X.Y.Z in the text of a version, such as "1:6.4.3-2~exp1", or "".
+// It keeps the ending of a prerelease, as in "10.1.0a20260823".
 func ReleaseIn(version string) string { return releaseNumber().FindString(version) }
 
 // Release returns the ROCm release that the installation says it is, or "" if it does not say.

@@ -77,12 +77,16 @@ func (c *Cell) CheckHealth(ctx context.Context) (wire.Attempt, error) {
 func (c *Cell) recordRelease() error {
 	label := c.Runtime.Release
 	stated := cmp.Or(c.Provided.Release, c.Session.Ready.Release)
-	release, basis, err := trueRelease(label, stated, c.Record.HIPVersion)
+	system := c.Record.OS
+	if c.Record.Wine != "" {
+		system = results.Linux // What answers under Wine is a Linux library.
+	}
+	release, basis, err := trueRelease(system, label, stated, c.Record.HIPVersion)
 	if err != nil {
 		return err
 	}
 	c.Record.ROCm = release
-	if release != label {
+	if release != label && label != "" {
 		c.Record.Label = label
 		c.Rig.Notify(fmt.Sprintf("warning: %s is labelled %s but holds ROCm %s, %s; its results are filed under %[3]s",
 			c.Runtime.Source(), label, release, basis))

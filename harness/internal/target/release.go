@@ -11,9 +11,17 @@ import (
 
 // trueRelease weighs the label, what the installation states, and the HIP
 // version that the library reported (0 if it never did).
-func trueRelease(label, stated string, hip int) (release, basis string, err error) {
-	table, version := gates.Versions(nil), gates.HIPVersion(hip)
-	if parsed, err := results.ParseRelease(stated); err == nil && (hip == 0 || mayHave(table, parsed, version)) {
+func trueRelease(system results.OS, label, stated string, hip int) (release, basis string, err error) {
+	table, version := gates.VersionsOn(system, nil), gates.HIPVersion(hip)
+	claimed, _ := results.ParseRelease(label)
+	parsed, err := results.ParseRelease(stated)
+	switch {
+	case err == nil && parsed.Stage != results.Stable:
+		return parsed.String(), "as its files say", nil
+	case claimed.Stage != results.Stable:
+		// A prerelease's files name the release that it leads to, and its HIP version may be that of any release near it.
+		return label, "", nil
+	case err == nil && (hip == 0 || mayHave(table, parsed, version)):
 		return parsed.String(), "as its files say", nil
 	}
 	var exact []string
@@ -22,17 +30,29 @@ func trueRelease(label, stated string, hip int) (release, basis string, err erro
 			exact = append(exact, known.ROCm)
 		}
 	}
-	claimed, _ := results.ParseRelease(label)
 	switch {
 	case hip == 0 || slices.Contains(exact, label):
 		return label, "", nil
 	case len(exact) > 0 && !mayShareBuild(table, claimed, version):
 		return exact[len(exact)-1], fmt.Sprintf("the last release with its HIP version %d", hip), nil
+	case label == "":
+		return firstOfSeries(table, version), fmt.Sprintf("the series of its HIP version %d", hip), nil
 	case mayHave(table, claimed, version):
 		return label, "", nil
 	}
 	return "", "", fmt.Errorf("the library is HIP %d.%d (%d), which ROCm %s is not: correct `release` in matrix.toml",
 		version.Major(), version.Minor(), hip, label)
+}
+
+// firstOfSeries names a runtime that states no release, as the one in the Windows driver does, after its HIP version.
+func firstOfSeries(table []gates.Version, version gates.HIPVersion) string {
+	own := hipSeries(version)
+	for _, known := range table {
+		if hipSeries(known.HIP) == hipSeries(version) {
+			own = rocmSeries(known)
+		}
+	}
+	return fmt.Sprintf("%d.%d.0", own/100, own%100)
 }
 
 // series is a major and a minor number as one, such as 714 for 7.14.

@@ -1,6 +1,10 @@
 package target
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/hipmatrix/hipmatrix/results"
+)
 
 func TestTrueRelease(t *testing.T) {
 	for _, c := range []struct {
@@ -49,8 +53,29 @@ func TestTrueRelease(t *testing.T) {
 		{"7.9.0", "", 70253211, "7.2.4"}, // nothing but the label speaks against the table
 		{"7.9.0", "7.9.0", 60443484, "6.4.3"},
 		{"7.9.0", "7.9.0", 71499999, ""},
+		{"10.1.0a20260823", "10.1.0", 71626333, "10.1.0a20260823"},
+		{"10.1.0a20260823", "", 71526333, "10.1.0a20260823"}, // it still has the HIP version of 10.0.0
+		{"10.1.0", "10.1.0rc2", 71626333, "10.1.0rc2"},
 	} {
-		if got, _, err := trueRelease(c.label, c.stated, c.hip); got != c.want || (err != nil) != (c.want == "") {
+		if got, _, err := trueRelease(results.Linux, c.label, c.stated, c.hip); got != c.want || (err != nil) != (c.want == "") {
+			t.Errorf("%+v: got %q (%v)", c, got, err)
+		}
+	}
+}
+
+func TestTrueReleaseOnWindows(t *testing.T) {
+	for _, c := range []struct {
+		label string
+		hip   int
+		want  string
+	}{
+		{"6.1.0", 60140252, "6.1.2"}, // the SDK's folder is called 6.1
+		{"6.4.2", 60450101, "6.4.2"},
+		{"", 60241512, "6.2.4"},
+		{"", 60342560, "6.3.0"},
+		{"", 71526000, "10.0.0"},
+	} {
+		if got, _, err := trueRelease(results.Windows, c.label, "", c.hip); got != c.want || err != nil {
 			t.Errorf("%+v: got %q (%v)", c, got, err)
 		}
 	}

@@ -54,7 +54,7 @@ func (r *redactor) record(in results.Record) results.Record {
 	case in.End != nil:
 		out.End = &results.End{Time: in.End.Time.UTC(), Complete: in.End.Complete}
 	}
-	return out
+	return out.Versioned()
 }
 
 // clock leaves out journals whose ids hold something private. They need not be among those that are sent.
@@ -95,6 +95,7 @@ func (r *redactor) cell(in results.CellRecord) *results.CellRecord {
 		Product:     r.text(in.Product),
 		ROCr:        r.text(in.ROCr), KFD: r.text(in.KFD), Model: r.text(in.Model),
 		Limits: r.texts(in.Limits), Devices: in.Devices,
+		SHA256: r.digest(in.SHA256), Wine: r.text(in.Wine),
 	}}
 	if productName.MatchString(in.Product) {
 		out.Product = r.asked.remove(in.Product) // even if the host is called after its GPU
