@@ -3,6 +3,7 @@ package hipcgo
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -46,7 +47,8 @@ type StackAddress struct{}
 
 func (StackAddress) text() string { return "&local" }
 
-// Handle passes the Bytes of a variable by value. A call takes at most one, and five other arguments beside it.
+// Handle passes a variable by value: the Bytes of a handle, or the Fields of another struct of more than 16 bytes.
+// A call takes 64 bytes in this way, and six other arguments beside them.
 type Handle struct{ *Variable }
 
 func (h Handle) text() string { return h.Name }
@@ -77,7 +79,7 @@ func (l *Library) Call(function string, arguments ...Argument) (Status, error) {
 		return 0, fmt.Errorf("%s: more than %d arguments", function, abi.MaxArguments)
 	}
 	words, texts, onStack := make([]int64, len(arguments)), make([]string, len(arguments)), -1
-	handle := -1
+	contents := map[int][]byte{}
 	for i, argument := range arguments {
 		texts[i] = argument.text()
 		switch argument := argument.(type) {
@@ -89,7 +91,8 @@ func (l *Library) Call(function string, arguments ...Argument) (Status, error) {
 			if err := l.store(argument.Variable); err != nil {
 				return 0, fmt.Errorf("%s: %w", function, err)
 			}
-			words[i], handle = argument.address, i
+			words[i] = argument.address
+			contents[i] = argument.memory[:l.sizeOf(argument.Type)]
 		case *Variable:
 			if err := l.store(argument); err != nil {
 				return 0, fmt.Errorf("%s: %w", function, err)
@@ -97,8 +100,10 @@ func (l *Library) Call(function string, arguments ...Argument) (Status, error) {
 			words[i] = argument.address
 		}
 	}
-	if handle >= 0 {
-		words = passByValue(words, handle, arguments[handle].(Handle).memory[:abi.HandleSize])
+	if len(contents) > 0 {
+		if words, err = passByValue(words, contents); err != nil {
+			return 0, fmt.Errorf("%s: %w", function, err)
+		}
 	}
 	var registers [loader.MaxArguments]int64
 	copy(registers[:], l.abi.Arguments(function, words))
@@ -117,19 +122,40 @@ func (l *Library) Call(function string, arguments ...Argument) (Status, error) {
 	return status, nil
 }
 
-// passByValue rearranges a call's words, of which one is the address of a struct of more than 16 bytes.
-// On x86-64 such a struct takes no register, and lies on the stack. On AArch64 its address is passed.
-func passByValue(words []int64, index int, content []byte) []int64 {
+// passByValue rearranges a call's words, of which some are the addresses of structs of more than 16 bytes, with these
+// contents. On x86-64 such a struct takes no register, and lies on the stack. On AArch64 its address is passed.
+func passByValue(words []int64, contents map[int][]byte) ([]int64, error) {
 	if runtime.GOARCH != "amd64" {
-		return words
+		return words, nil
 	}
 	const registers = 6
-	arranged := make([]int64, registers)
-	copy(arranged, slices.Delete(words, index, index+1))
-	for word := range slices.Chunk(content, 8) {
-		arranged = append(arranged, int64(binary.NativeEndian.Uint64(word)))
+	var inRegisters, onStack []int64
+	for i, word := range words {
+		content, isStruct := contents[i]
+		if !isStruct {
+			inRegisters = append(inRegisters, word)
+		}
+		for part := range slices.Chunk(content, 8) {
+			onStack = append(onStack, int64(binary.NativeEndian.Uint64(part)))
+		}
 	}
-	return arranged
+	if len(inRegisters) > registers || registers+len(onStack) > loader.MaxArguments {
+		return nil, errors.New("too many arguments beside those that are passed by value")
+	}
+	return slices.Concat(inRegisters, make([]int64, registers-len(inRegisters)), onStack), nil
+}
+
+// sizeOf returns the size of a struct in whole words. Its layout must name its last field.
+func (l *Library) sizeOf(ctype string) int {
+	if abi.IsHandle(ctype) {
+		return abi.HandleSize
+	}
+	layout, _ := l.abi.Layout(ctype)
+	size := 0
+	for _, field := range layout {
+		size = max(size, field.Offset/8*8+8)
+	}
+	return size
 }
 
 // store writes the fields of v into its C memory.

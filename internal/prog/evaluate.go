@@ -33,7 +33,7 @@ func (m *machine) evaluate(e Expr, operands []int64) int64 {
 	switch e.Op {
 	case Number, Cast:
 		return e.N
-	case Null, AddressOf, OnStack: // hipcgo finds the address of a variable when it makes the call
+	case Null, AddressOf, Contents, OnStack: // hipcgo finds the address of a variable when it makes the call
 		return 0
 	case Constant:
 		value, _ := m.Library.Constant(e.Name)
@@ -96,7 +96,7 @@ func (m *machine) argument(e Expr, value int64) hipcgo.Argument {
 	switch {
 	case e.Op == AddressOf:
 		return m.variables[e.Name]
-	case m.isHandle(e):
+	case m.isHandle(e) || e.Op == Contents:
 		return hipcgo.Handle{Variable: m.variables[e.Name]}
 	case e.Op == OnStack:
 		return hipcgo.StackAddress{}

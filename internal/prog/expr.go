@@ -20,6 +20,8 @@ const (
 	Variable Op = "variable"
 	// AddressOf passes the variable Name to a call, which may read and change it.
 	AddressOf Op = "address-of"
+	// Contents passes the variable Name, a struct of more than 16 bytes, to a call by value.
+	Contents Op = "contents"
 	// OnStack passes the variable Name to a call as an address on the C stack. What the call writes there is lost.
 	OnStack Op = "on-stack"
 
@@ -74,7 +76,7 @@ type Expr struct {
 
 // operandCounts holds how many arguments each kind of expression but Words takes.
 var operandCounts = map[Op]int{
-	Number: 0, Cast: 0, Null: 0, Constant: 0, Status: 0, Variable: 0, AddressOf: 0, OnStack: 0,
+	Number: 0, Cast: 0, Null: 0, Constant: 0, Status: 0, Variable: 0, AddressOf: 0, Contents: 0, OnStack: 0,
 	As: 1, Minus: 2, Offset: 2, Plus: 1, Times: 1, Over: 1, Modulo: 1,
 	Heap: 1, Text: 0, OnAPU: 0, Printed: 0, DriverCounter: 0,
 	GateCallback: 0, OpenGate: 0, CountingFunction: 0, CountedCalls: 0,

@@ -81,6 +81,12 @@ func (p *printer) step(s Step, indent string) {
 		commented(p.check(s, "failure"), s.Note)
 	case Need:
 		commented(p.check(s, "77"), "needs "+s.Note)
+	case StopIf:
+		line("if (" + p.condition(s) + ") exit(0);")
+	case Observe:
+		commented("(void)("+p.code(s.Args[0])+");", s.Note)
+	case ObserveBytes:
+		line(fmt.Sprintf("read_bytes(%s, %d);", p.code(s.Args[0]), s.Count))
 	case EndSetup:
 		commented("failure = 1;", "The set-up is done: the claim starts here.")
 	case If:
@@ -174,6 +180,8 @@ func (s scope) code(e Expr) string {
 		return "status"
 	case Variable:
 		return s.member(e.Name, e.Field)
+	case Contents:
+		return e.Name
 	case AddressOf, OnStack:
 		return "&" + e.Name
 	case As:

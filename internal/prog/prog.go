@@ -20,8 +20,10 @@ type Program struct {
 	// Env holds the NAME=value variables that are set before the runtime is loaded.
 	Env []string `json:"env,omitempty"`
 	// Repeats asks for so many processes, for a program that races or meets undefined behaviour. Zero means one.
-	Repeats int    `json:"repeats,omitempty"`
-	Steps   []Step `json:"steps,omitempty"`
+	Repeats int `json:"repeats,omitempty"`
+	// Transcribe has the first process report each step that it begins, each status and each observed value.
+	Transcribe bool   `json:"transcribe,omitempty"`
+	Steps      []Step `json:"steps,omitempty"`
 }
 
 // Action is the kind of a step.
@@ -44,6 +46,12 @@ const (
 	Check Action = "check"
 	// Need is like Check, but skips the case. Note names what is needed.
 	Need Action = "need"
+	// StopIf ends the program with a pass where its two arguments stand in a Relation.
+	StopIf Action = "stop-if"
+	// Observe puts the value of its one argument into the transcript, and demands nothing. Note names the value.
+	Observe Action = "observe"
+	// ObserveBytes does that for the Count bytes that the host reads at the address in its one argument.
+	ObserveBytes Action = "observe-bytes"
 	// EndSetup ends the set-up, in which a failure is a skip. A program without it has no set-up.
 	EndSetup Action = "end-setup"
 
@@ -85,6 +93,8 @@ type Step struct {
 	Count    int      `json:"count,omitempty"`
 	Body     []Step   `json:"body,omitempty"`
 	Note     string   `json:"note,omitempty"` // wording, which is no part of the hash
+	// Tag is for whoever made the program, to find a step's origin. It is not run, printed or written.
+	Tag int `json:"-"`
 }
 
 // Want is what a call must return. At most one field is set, and none means success.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hipmatrix/hipmatrix/hipcgo"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 	"github.com/hipmatrix/hipmatrix/internal/prog/process"
 	"github.com/hipmatrix/hipmatrix/internal/rocm/abi"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -26,11 +27,16 @@ func (v *Verdict) Error() string { return v.Reason }
 // errBreak carries a BreakIf out to its Repeat.
 var errBreak = errors.New("a break outside a loop")
 
+// errStop carries a StopIf out of the program.
+var errStop = errors.New("the program has stopped")
+
 // Host is what a program needs from the process that runs it.
 type Host struct {
 	Library *hipcgo.Library // opened after the program's Env was set
 	Record  hipcgo.Recorder
 	Report  func(Verdict)
+	// Transcribe takes the entries of a program that asks for a transcript. It may be nil.
+	Transcribe func(wire.Entry)
 	// StartChild has a second process do RunChild, and returns what that reported. Only InChild needs it.
 	StartChild func(Errand) (Verdict, error)
 }
@@ -44,6 +50,9 @@ type machine struct {
 	inSetup   bool
 	blamed    string // the latest call of a function in About, or of any while there has been none
 	status    hipcgo.Status
+	// numbers holds the place of each step in the program's text, while a transcript is made.
+	numbers map[*Step]int
+	current *Step
 }
 
 // Run runs a valid program, reports its verdict, and then cleans up. An error is a fault of the probe.
@@ -63,7 +72,11 @@ func (p *Program) Run(host Host) error {
 			return err
 		}
 	}
-	return newMachine(p, host).finish(p.Steps)
+	m := newMachine(p, host)
+	if p.Transcribe && host.Transcribe != nil {
+		m.numberSteps()
+	}
+	return m.finish(p.Steps)
 }
 
 func newMachine(p *Program, host Host) *machine {
@@ -74,7 +87,7 @@ func newMachine(p *Program, host Host) *machine {
 // finish does all of a process's steps, and reports how they ended.
 func (m *machine) finish(steps []Step) error {
 	err := m.guarded(steps)
-	if err == nil {
+	if err == nil || errors.Is(err, errStop) {
 		m.Report(Verdict{Outcome: results.Pass})
 		return nil
 	}
@@ -101,7 +114,8 @@ func (m *machine) guarded(steps []Step) (err error) {
 }
 
 func (m *machine) run(steps []Step) error {
-	for _, step := range steps {
+	for i, step := range steps {
+		m.begin(&steps[i])
 		values, err := m.evaluateAll(step.Args)
 		if err != nil {
 			return err
@@ -127,6 +141,14 @@ func (m *machine) do(s Step, values []int64) error {
 		return m.call(s, values)
 	case Check, Need:
 		return m.check(s, values)
+	case StopIf:
+		if s.Relation.holds(values) {
+			return errStop
+		}
+	case Observe:
+		m.transcribe(m.observed(s.Args[0], values[0]))
+	case ObserveBytes:
+		m.observeBytes(s, values[0])
 	case EndSetup:
 		m.inSetup = false
 	case If:
@@ -170,6 +192,7 @@ func (m *machine) call(s Step, values []int64) error {
 	if !abi.IsCompilerFunction(s.Name) {
 		m.status = status
 	}
+	m.transcribe(status.NameFor(s.Name))
 	ok, expected := s.Want.judge(s.Name, status)
 	if about := m.program.About; !ok || slices.Contains(about, s.Name) || !slices.Contains(about, m.blamed) {
 		m.blamed = s.Name

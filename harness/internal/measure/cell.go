@@ -56,7 +56,19 @@ func (c *cell) measure(ctx context.Context) {
 }
 
 // openAndRun gives every job a finding, unless it returns the error that kept the cell from opening.
-func (c *cell) openAndRun(ctx context.Context) (err error) {
+func (c *cell) openAndRun(ctx context.Context) error {
+	return c.whileOpen(ctx, func(rejection *results.Finding) {
+		if rejection != nil {
+			c.fill(*rejection)
+		} else {
+			c.runJobs(ctx)
+		}
+	})
+}
+
+// whileOpen holds the GPU and the supervisor for the time of use. That gets the finding
+// which stands for all jobs if the release cannot use the GPU, and else nil.
+func (c *cell) whileOpen(ctx context.Context, use func(rejection *results.Finding)) (err error) {
 	c.lease, err = c.Target.Claim(ctx, c.Rig)
 	if err != nil {
 		return err
@@ -85,11 +97,7 @@ func (c *cell) openAndRun(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if rejection != nil {
-		c.fill(*rejection)
-	} else {
-		c.runJobs(ctx)
-	}
+	use(rejection)
 	return nil
 }
 

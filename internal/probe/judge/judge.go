@@ -55,7 +55,7 @@ func Attempt(run Run) wire.Attempt {
 	finding.Provisional = finding.Caveat != ""
 	return wire.Attempt{
 		Finding: finding, Found: story.found, Slow: story.slow, CPU: run.Exit.CPU, Stuck: run.Stuck,
-		WantsDevices: story.wantsDevices,
+		WantsDevices: story.wantsDevices, Transcript: story.transcript,
 	}
 }
 

@@ -23,6 +23,7 @@ const (
 	// A long trace keeps its first and last calls.
 	traceHead, traceTail = 24, 24
 	maxOpenInTrace       = 128
+	maxTranscript        = 100_000
 )
 
 // invalidDevice holds the ways in which a case and a program's tracer write that status.
@@ -36,6 +37,8 @@ type Story struct {
 	calls      int
 	open       []*call // in progress, oldest first
 	slow       map[string]time.Duration
+
+	transcript []wire.Entry
 
 	verdict *wire.Event
 	found   *wire.Found
@@ -78,6 +81,9 @@ func (s *Story) add(event wire.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.started = true
+	if len(s.transcript) < maxTranscript {
+		s.transcript = append(s.transcript, event.Transcript...)
+	}
 	switch event.Kind {
 	case wire.Call:
 		s.wantsDevices = s.wantsDevices || event.Call == "hipGetDeviceCount"

@@ -64,6 +64,15 @@ type Event struct {
 	Text     string          `json:"text,omitempty"` // the reason, for Verdict and the kinds from Skip on
 
 	Found *Found `json:"found,omitempty"` // Inventory
+
+	// Transcript may come with any kind. It holds what a transcribed program has done since the last event.
+	Transcript []Entry `json:"transcript,omitempty"`
+}
+
+// Entry says that a program of steps has begun a step, or what that step gave.
+type Entry struct {
+	Step  int    `json:"s"`           // counted from 0 in the order of the program's text
+	Value string `json:"v,omitempty"` // a call's status or an observed value; empty when the step begins
 }
 
 // Found is what the health check learned. A later one replaces an earlier one,

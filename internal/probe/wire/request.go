@@ -118,6 +118,8 @@ type Attempt struct {
 	WantsDevices bool `json:"wants_devices,omitempty"`
 	// Tests are those that a Command reported.
 	Tests []Test `json:"tests,omitempty"`
+	// Transcript is what a program of steps did, if it asks for one.
+	Transcript []Entry `json:"transcript,omitempty"`
 	// Stuck means that the process outlived SIGKILL, as it does on a wedged GPU.
 	Stuck bool `json:"stuck,omitempty"`
 }

@@ -32,7 +32,7 @@ func Main(work func(Reporter) error) {
 // live is a process's life up to its exit.
 func live(work func(Reporter) error) Reporter {
 	process.ExposeFaults(eventDescriptor(), ownFault)
-	out := Reporter{os.NewFile(uintptr(eventDescriptor()), "events")}
+	out := Reporter{os.NewFile(uintptr(eventDescriptor()), "events"), new([]wire.Entry)}
 	if err := guarded(work, out); err != nil {
 		out.Send(wire.Event{Kind: wire.Error, Text: err.Error()})
 	}
@@ -99,7 +99,9 @@ func Run(program *prog.Program, runtime results.Runtime, path string, out Report
 	}
 	defer process.Settle()
 	start := func(errand prog.Errand) (prog.Verdict, error) { return startChild(errand, runtime, path, out) }
-	return program.Run(prog.Host{Library: library, Record: out.Record, Report: out.Verdict, StartChild: start})
+	return program.Run(prog.Host{
+		Library: library, Record: out.Record, Report: out.Verdict, Transcribe: out.transcribe, StartChild: start,
+	})
 }
 
 func open(runtime results.Runtime, path string, out Reporter) (*hipcgo.Library, error) {
@@ -111,10 +113,18 @@ func open(runtime results.Runtime, path string, out Reporter) (*hipcgo.Library, 
 }
 
 // Reporter writes events. A program's threads take turns, so its calls never overlap.
-type Reporter struct{ file *os.File }
+type Reporter struct {
+	file *os.File
+	// entries wait for the next event. Whatever can crash or hang is announced by one, so none is lost.
+	entries *[]wire.Entry
+}
+
+func (r Reporter) transcribe(entry wire.Entry) { *r.entries = append(*r.entries, entry) }
 
 // Send ends the process if nobody listens: nothing that it found would be seen.
 func (r Reporter) Send(event wire.Event) {
+	event.Transcript = *r.entries
+	*r.entries = nil
 	if err := json.NewEncoder(r.file).Encode(event); err != nil {
 		fmt.Fprintf(os.Stderr, "hipmatrix-probe: cannot report to the supervisor: %v\n", err)
 		os.Exit(1)
