@@ -41,7 +41,7 @@ func fileUses(t *testing.T) map[string][]string {
 			t.Fatal(err)
 		}
 		for _, symbol := range symbols {
-			name, _, _ := strings.Cut(symbol.Name, "@")
+			name := symbol.Name // One that has a version, as in dlsym@GLIBC_2.2.5, is the C library's.
 			if symbol.Section == elf.SHN_UNDEF {
 				needs[file] = append(needs[file], name)
 			} else if elf.ST_BIND(symbol.Info) == elf.STB_GLOBAL {
@@ -81,7 +81,7 @@ func circleFrom(uses map[string][]string, path []string, cleared map[string]bool
 func TestFilesFormLayersWithNoCircle(t *testing.T) {
 	t.Parallel()
 	testrig.Slow(t)
-	layers := []string{"core", "isa", "queue", "driver"}
+	layers := []string{"core", "isa", "queue", "memo", "driver"}
 	height := func(file string) int {
 		layer, _, _ := strings.Cut(file, "/")
 		return slices.Index(layers, layer)
@@ -92,7 +92,7 @@ func TestFilesFormLayersWithNoCircle(t *testing.T) {
 	}
 	for _, file := range slices.Sorted(maps.Keys(uses)) {
 		for _, used := range uses[file] {
-			if height(used) > height(file) || strings.HasPrefix(used, "driver/wrap_") {
+			if height(used) > height(file) || strings.HasPrefix(used, "driver/wrap_") && file != "driver/wrap_dlsym.c" {
 				t.Errorf("%s uses %s", file, used)
 			}
 		}
@@ -104,7 +104,8 @@ func TestFilesFormLayersWithNoCircle(t *testing.T) {
 
 func TestExportsItsWrappersAndNothingElse(t *testing.T) {
 	t.Parallel()
-	var wrappers, exported []string
+	var exported []string
+	wrappers := []string{"dlsym"} // It is written in assembly.
 	wrapperPattern := regexp.MustCompile(`(?m)^(?:WRAPPER|ALSO_WRAPS)\([^,]+, (\w+)`)
 	for _, file := range glob(t, sourceDir+"/driver/wrap_*.c") {
 		for _, match := range wrapperPattern.FindAllStringSubmatch(readFile(t, file), -1) {

@@ -1,0 +1,25 @@
+// The memo is made of fields. A field is its size in eight bytes, followed by that many bytes, which may be fields again.
+#pragma once
+
+#include "../core/base.h"
+
+// A draft collects fields on the heap. It starts zeroed, and its owner frees the bytes.
+struct draft {
+  char *bytes;
+  size_t size;
+  // is_flawed says that something which belongs in it could not be had.
+  bool is_flawed;
+};
+
+// draft_reserve adds a field and returns its bytes for the caller to fill. They move with the next field.
+char *draft_reserve(struct draft *draft, size_t size);
+void draft_add(struct draft *draft, const void *bytes, size_t size);
+void draft_add_number(struct draft *draft, uint64_t number);
+
+struct span {
+  const char *bytes;
+  size_t size;
+};
+
+// span_take moves the first field out of the rest. It returns false if no whole field is left.
+bool span_take(struct span *rest, struct span *field);
