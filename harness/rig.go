@@ -15,6 +15,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/kit"
 	"github.com/hipmatrix/hipmatrix/harness/internal/plan"
 	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
+	"github.com/hipmatrix/hipmatrix/harness/internal/shortcut"
 	"github.com/hipmatrix/hipmatrix/harness/internal/source"
 	"github.com/hipmatrix/hipmatrix/internal/system/cache"
 	"github.com/hipmatrix/hipmatrix/internal/version"
@@ -30,6 +31,7 @@ type rig struct {
 	keepsDebianLocal bool
 	display          *progress.Display
 	virtualGPU       func() (string, error)
+	shortcuts        shortcut.Run
 }
 
 // fitsContainer reports whether an engine can run the runtime. A path, an image file and CUDA belong to the host.
@@ -47,9 +49,13 @@ func (w *work) rig(ctx context.Context) (*rig, error) {
 	if err != nil {
 		return nil, err
 	}
+	shortcuts, err := w.shortcuts(dir)
+	if err != nil {
+		return nil, err
+	}
 	r := &rig{
 		local:    local.Executor{Probe: probe, Fetcher: source.Fetcher{Cache: dir, Mirror: w.config.Mirror}, System: w.system},
-		fallBack: w.Executor == "", display: w.display,
+		fallBack: w.Executor == "", display: w.display, shortcuts: shortcuts,
 		virtualGPU: sync.OnceValues(func() (string, error) { return kit.VirtualGPU(ctx, probe, dir) }),
 	}
 	if w.Executor == Container && slices.ContainsFunc(w.plan.Cells, func(c plan.Cell) bool { return !fitsContainer(c.Runtime) }) {
@@ -82,6 +88,7 @@ func (w *work) rig(ctx context.Context) (*rig, error) {
 }
 
 func (r *rig) close() {
+	r.shortcuts.Memos.Close()
 	if r.containers != nil {
 		r.containers.Close()
 	}

@@ -132,6 +132,7 @@ func (w *work) targetRig(rig *rig) *target.Rig {
 		Sessions:   make(target.Semaphore, w.Jobs+1), // One cell opens while the others work.
 		Profiles:   w.Profiles,
 		Exhaust:    w.AllowExhaustion,
+		Shortcuts:  rig.shortcuts,
 		Notify:     w.display.Say,
 	}
 }

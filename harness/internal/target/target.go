@@ -9,6 +9,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
 	"github.com/hipmatrix/hipmatrix/harness/internal/executor"
 	"github.com/hipmatrix/hipmatrix/harness/internal/host"
+	"github.com/hipmatrix/hipmatrix/harness/internal/shortcut"
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -105,6 +106,8 @@ type Rig struct {
 	Profiles bool
 	// Exhaust lets cases exhaust the memory of an APU or a shared GPU.
 	Exhaust bool
+	// Shortcuts save time on virtual GPUs.
+	Shortcuts shortcut.Run
 	// Notify passes a remark on to the user.
 	Notify func(line string)
 

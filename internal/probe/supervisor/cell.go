@@ -30,6 +30,8 @@ type cell struct {
 	// libraryPath and preload are the loader's settings for each job.
 	libraryPath, preload string
 
+	shortcuts shortcuts
+
 	// busy is read-locked while a child of ours is meant to run. Under the write lock, every child is a stray.
 	busy sync.RWMutex
 }

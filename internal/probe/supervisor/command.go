@@ -28,6 +28,10 @@ func (c *cell) environment(job wire.Job, dir string, more ...string) []string {
 func (c *cell) probeCommand(job wire.Job, kind, subject string) proc.Command {
 	argv := []string{c.probe, kind, subject, string(c.setup.Runtime), c.tree.Library}
 	dir := c.scratch.dir
+	if c.setup.Shortcuts.BesideUsersCode {
+		// comgr has a cache of its own in the scratch folder, and would replay whatever a user's program put there.
+		job.Env = slices.Concat(job.Env, []string{"AMD_COMGR_CACHE=0"})
+	}
 	if c.tree.Loader == "" {
 		return proc.Command{Argv: argv, Dir: dir, Env: c.environment(job, dir, c.loaderVariables()...)}
 	}
@@ -41,8 +45,7 @@ func (c *cell) programCommand(job wire.Job, dir string) (proc.Command, error) {
 		return proc.Command{}, err
 	}
 	mark := "HIPMATRIX_JOB=" + dir
-	// A runtime keeps the kernels that it has compiled for itself in the cache, which all jobs share.
-	variables := append(c.loaderVariables(), mark, "XDG_CACHE_HOME="+filepath.Join(c.scratch.dir, ".cache"))
+	variables := append(c.loaderVariables(), mark)
 	binary := job.Binary
 	if c.tree.Loader != "" {
 		var err error

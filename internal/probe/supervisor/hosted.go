@@ -37,7 +37,7 @@ func (c *cell) hostedCommand(job wire.Job, dir string) (proc.Command, error) {
 	}
 	mark := "HIPMATRIX_JOB=" + dir
 	variables := []string{
-		mark, "XDG_CACHE_HOME=" + filepath.Join(c.scratch.dir, ".cache"), "LD_PRELOAD=" + c.setup.VirtualGPU,
+		mark, "LD_PRELOAD=" + c.setup.VirtualGPU,
 		wire.EventFDVariable + "=" + strconv.Itoa(attach.EventFD), "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH"),
 	}
 	if c.preload != c.setup.VirtualGPU { // its path cannot be given whole

@@ -77,7 +77,7 @@ func (c *cell) answer(ctx context.Context, request wire.Request) (reply wire.Rep
 	case request.Setup != nil:
 		reply.Ready, err = c.prepare(*request.Setup)
 	case request.Job != nil:
-		reply.Attempt, err = c.run(ctx, *request.Job, request.ID)
+		reply.Attempt, err = c.runJob(ctx, *request.Job, request.ID)
 	case request.Build != nil:
 		reply.Built, err = c.build(ctx, *request.Build)
 	case request.Headers:

@@ -48,6 +48,8 @@ type Setup struct {
 	Devices []string `json:"devices,omitempty"`
 	// Memory is the most host memory that a case may touch, in bytes.
 	Memory int64 `json:"memory"`
+	// Shortcuts are for a virtual GPU.
+	Shortcuts Shortcuts `json:"shortcuts,omitzero"`
 }
 
 // Ready describes the runtime that the supervisor found.
@@ -74,6 +76,8 @@ type Job struct {
 	// Args are the program's arguments, and Files lie in its working folder.
 	Args  []string          `json:"args,omitempty"`
 	Files map[string][]byte `json:"files,omitempty"`
+	// OwnProcess has the job take no shortcut.
+	OwnProcess bool `json:"own_process,omitempty"`
 	// The deadlines count the time in which the machine served the process.
 	CallDeadline time.Duration `json:"call_deadline"`
 	CaseDeadline time.Duration `json:"case_deadline"`
@@ -114,6 +118,8 @@ type Attempt struct {
 	Slow map[string]time.Duration `json:"slow,omitempty"`
 	// CPU is the processor time that the process used.
 	CPU time.Duration `json:"cpu,omitempty"`
+	// NewMemo is what the first health check recorded, if that differs from the stored memo.
+	NewMemo []byte `json:"new_memo,omitempty"`
 	// WantsDevices means that the process counted the GPUs, or asked for one that is not there.
 	WantsDevices bool `json:"wants_devices,omitempty"`
 	// Tests are those that a Command reported.

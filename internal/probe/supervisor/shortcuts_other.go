@@ -1,0 +1,16 @@
+//go:build !linux
+
+package supervisor
+
+import (
+	"context"
+
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+)
+
+// shortcuts is empty, because they are for virtual GPUs, which only Linux has.
+type shortcuts struct{}
+
+func (c *cell) runJob(ctx context.Context, job wire.Job, id int) (*wire.Attempt, error) {
+	return c.run(ctx, job, id)
+}
