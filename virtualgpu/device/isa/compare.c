@@ -6,9 +6,9 @@
 enum relation { LESS, EQUAL, GREATER, AT_MOST, AT_LEAST, LESS_OR_GREATER, ORDERED, IN_CLASS, RELATIONS };
 
 #define INTEGER_TESTS(Type)                                                                                            \
-  TEST(less_##Type, Type, Type, u32, a < b)                                                                            \
-  TEST(equal_##Type, Type, Type, u32, a == b)                                                                          \
-  TEST(greater_##Type, Type, Type, u32, a > b)
+  HOT TEST(less_##Type, Type, Type, u32, a < b)                                                                        \
+  HOT TEST(equal_##Type, Type, Type, u32, a == b)                                                                      \
+  HOT TEST(greater_##Type, Type, Type, u32, a > b)
 #define FLOAT_TESTS(Type)                                                                                              \
   INTEGER_TESTS(Type)                                                                                                  \
   TEST(at_most_##Type, Type, Type, u32, a <= b)                                                                        \

@@ -86,8 +86,12 @@ INLINE struct addressing addressing_of(struct wave *wave, struct instruction *in
 // load_lane and store_lane move a value in one piece, so that another thread sees all of it or none.
 KERNEL_ACCESS INLINE void load_lane(u32 *to, const char *bytes, unsigned size, unsigned flags) {
   u32 words[LARGEST_ACCESS / 4] = {0};
-  memcpy(words, bytes, size);
-  if (size < 4) {
+  if (size >= 4) {
+    memcpy(words, bytes, size);
+  } else {
+    u16 half; // A narrow copy into a wider variable would stall the host when that is read.
+    if (size == 2) memcpy(&half, bytes, 2);
+    words[0] = size == 2 ? half : (u8)*bytes;
     if (flags & SIGNED) words[0] = sign_extended(words[0], 8 * size);
     if (flags & LOWER_HALF) words[0] = (*to & 0xffff0000) | (words[0] & 0xffff);
     if (flags & UPPER_HALF) words[0] = (*to & 0xffff) | words[0] << 16;
@@ -134,13 +138,48 @@ static void access_at_edge(struct wave *wave, const struct memory_instruction *m
   }
 }
 
+// holds_all reports whether a window holds the accesses of all active lanes.
+HOT static bool holds_all(const struct wave *wave, const struct window *window, const u64 *addresses, u64 size) {
+  if (window->size < size) return false;
+  u64 start = window->start;
+  u64 last = start + window->size - size;
+  u64 active = active_lanes(wave);
+  u64 differences = 0; // One is negative if its address is outside.
+  for (u64 lane = 0, lanes = wave->lanes; lane < lanes; lane++) {
+    differences |= ((addresses[lane] - start) | (last - addresses[lane])) & active << (63 - lane);
+  }
+  return (i64)differences >= 0;
+}
+
+// move_within serves the loads or stores of lanes that all lie in one window.
+KERNEL_ACCESS INLINE void move_within(struct window window, u64 active, const struct access *access,
+                                      const u64 *addresses, u32 *registers, unsigned size) {
+  unsigned flags = access->flags;
+  uintptr_t origin = (uintptr_t)window.bytes - window.start;
+  if (access->action == LOAD) {
+    EACH_LANE(lane, active) {
+      load_lane(registers + lane, (char *)(origin + addresses[lane] + lane * window.lane_stride), size, flags);
+    }
+  } else {
+    EACH_LANE(lane, active) {
+      store_lane((char *)(origin + addresses[lane] + lane * window.lane_stride), registers + lane, size, flags);
+    }
+  }
+}
+
 // access_lanes is compiled once for each size, so that the size is a constant.
 KERNEL_ACCESS INLINE void access_lanes(struct wave *wave, const struct memory_instruction *memory, const u64 *addresses,
                                        u32 *registers, unsigned size) {
   enum action action = memory->access->action;
   unsigned flags = memory->access->flags;
-  struct window window = {0};
-  EACH_LANE(lane, active_lanes(wave)) {
+  u64 active = active_lanes(wave);
+  struct window first = window_at(wave, memory, addresses[trailing_zeros(active)]);
+  if (action != ATOMIC && holds_all(wave, &first, addresses, size)) {
+    move_within(first, active, memory->access, addresses, registers, size);
+    return;
+  }
+  struct window window = first;
+  EACH_LANE(lane, active) {
     u64 address = addresses[lane];
     if (__builtin_expect(!holds(&window, address, size), false)) {
       struct window found = window_at(wave, memory, address);
@@ -208,9 +247,11 @@ HOT static void find_addresses(const struct wave *wave, const struct operand *op
   static const u32 zeros[MOST_LANES];
   const u32 *low = operand->kind == VECTOR ? wave->vector[operand->index] : zeros;
   const u32 *high = operand->kind == VECTOR && operand->type == U64 ? low + MOST_LANES : zeros;
-  for (int lane = 0; lane < MOST_LANES; lane++) {
-    u64 own = low[lane] | (u64)high[lane] << 32;
-    addresses[lane] = addressing.aperture + ((addressing.base + offset + own) & addressing.mask);
+  for (size_t first = 0; first < wave->lanes; first += BLOCK) {
+    EACH_OF_BLOCK(lane) {
+      u64 own = (low + first)[lane] | (u64)(high + first)[lane] << 32;
+      (addresses + first)[lane] = addressing.aperture + ((addressing.base + offset + own) & addressing.mask);
+    }
   }
 }
 
