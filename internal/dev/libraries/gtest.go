@@ -59,10 +59,15 @@ func (p program) command(ctx context.Context, option string) *exec.Cmd {
 	return command
 }
 
-// run runs every Nth test. A skip of the virtual GPU, a crash or a time-out ends the process,
+// sample chooses every Nth test of a program. The samples that begin at 0 to N-1 cover each test once.
+type sample struct {
+	every, first int
+}
+
+// run runs a sample of the tests. A skip of the virtual GPU, a crash or a time-out ends the process,
 // and the next goes on from there.
-func (p program) run(ctx context.Context, every int) ([]end, error) {
-	tests, err := p.list(ctx, every)
+func (p program) run(ctx context.Context, chosen sample) ([]end, error) {
+	tests, err := p.list(ctx, chosen)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +91,7 @@ func (p program) run(ctx context.Context, every int) ([]end, error) {
 
 var listed = regexp.MustCompile(`^(  )?([\w/]+\.?)(  #.*)?$`)
 
-func (p program) list(ctx context.Context, every int) ([]string, error) {
+func (p program) list(ctx context.Context, chosen sample) ([]string, error) {
 	output, err := p.command(ctx, "--gtest_list_tests").CombinedOutput()
 	if err != nil {
 		return nil, fmt.Errorf("listing its tests (%w): %.500s", err, output)
@@ -99,7 +104,7 @@ func (p program) list(ctx context.Context, every int) ([]string, error) {
 		case match[1] == "":
 			suite = match[2]
 		case !strings.Contains(suite+match[2], "DISABLED_"):
-			if count%every == 0 {
+			if count%chosen.every == chosen.first {
 				tests = append(tests, suite+match[2])
 			}
 			count++
@@ -234,7 +239,8 @@ func (t *transcript) finish(tests []string, exit error) ([]end, error) {
 		t.output = append(t.output, fmt.Sprintf("    the process ended: %v\n", exit))
 		t.end(failed)
 	case len(t.ends) == 0:
-		return nil, errors.Join(fmt.Errorf("%s did not begin: %s%s", tests[0], t.skip, strings.Join(t.output, "")), exit)
+		absence := fmt.Errorf("%s did not begin: %s%s", tests[0], t.skip, strings.Join(t.output, ""))
+		return nil, errors.Join(absence, exit)
 	case exit != nil && !hasFailure:
 		t.running = "(after its tests)"
 		t.output = append(t.output, fmt.Sprintf("    the process ended: %v\n", exit))

@@ -32,13 +32,14 @@ done`
 
 func TestEachWayToEndIsCountedAndTheRestStillRun(t *testing.T) {
 	p := program{argv: []string{"sh", "-c", fakeProgram, "sh"}, limit: 500 * time.Millisecond}
-	ends, err := p.run(t.Context(), 1)
+	ends, err := p.run(t.Context(), sample{every: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var got []string
 	for _, e := range ends {
-		got = append(got, fmt.Sprintf("%s %s: %s", e.test, e.outcome, strings.TrimSpace(strings.Split(e.detail, " (core")[0])))
+		detail, _, _ := strings.Cut(e.detail, " (core")
+		got = append(got, fmt.Sprintf("%s %s: %s", e.test, e.outcome, strings.TrimSpace(detail)))
 	}
 	want := []string{
 		"A/0.passes passed: ",

@@ -7,6 +7,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -43,6 +44,7 @@ var (
 	archs    = flag.String("archs", "gfx90a,gfx1100", "the virtual GPUs' archs")
 	programs = flag.String("programs", "", "run only the programs that match this expression")
 	every    = flag.Int("every", 1, "run only every Nth test of each program")
+	first    = flag.Int("first", 0, "with -every, begin at the test with this number, from 0 to N-1")
 	limit    = flag.Duration("limit", 20*time.Second, "the processor time after which a test is a time-out")
 	jobs     = flag.Int("jobs", runtime.GOMAXPROCS(0), "how many programs run at a time")
 )
@@ -59,6 +61,9 @@ func main() {
 }
 
 func run(ctx context.Context) error {
+	if *first < 0 || *first >= *every {
+		return errors.New("-first must be at least 0, and less than -every")
+	}
 	wanted, err := regexp.Compile(*programs)
 	if err != nil {
 		return err
@@ -129,7 +134,7 @@ func runAll(ctx context.Context, paths, start []string, arch string) (*tally, er
 	for _, path := range paths {
 		group.Go(func() error {
 			p := program{argv: append(slices.Clone(start), path), env: virtualgpu.Spec{Arch: arch}.Env(), limit: *limit}
-			ends, err := p.run(ctx, max(*every, 1))
+			ends, err := p.run(ctx, sample{every: *every, first: *first})
 			if err != nil {
 				return fmt.Errorf("%s on %s: %w", filepath.Base(path), arch, err)
 			}
@@ -157,7 +162,8 @@ func runAll(ctx context.Context, paths, start []string, arch string) (*tally, er
 // gfx1100, clang 21 reads a hip_bfloat16 in the upper half of a register from the lower half.
 func isMiscompiled(arch, program string, e end) bool {
 	comparesNeighbours := program == "test_block_adjacent_difference" || program == "test_block_discontinuity"
-	return e.outcome == failed && arch == "gfx1100" && comparesNeighbours && strings.Contains(e.parameters, "hip_bfloat16")
+	hasBFloat := strings.Contains(e.parameters, "hip_bfloat16")
+	return e.outcome == failed && arch == "gfx1100" && comparesNeighbours && hasBFloat
 }
 
 // tally counts tests by their outcome, and the virtual GPU's skips by their reason.
