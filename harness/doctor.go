@@ -145,13 +145,9 @@ func (d *Diagnosis) checkAccess(system host.System, topology host.Topology) {
 		}
 	}
 	d.pass("permissions", fmt.Sprintf("this user can open /dev/kfd and %d of %d render nodes", len(granted), len(topology.GPUs)))
-	if _, err := os.Stat("/dev/kmsg"); err == nil && system.Root == "" {
-		log, err := os.Open("/dev/kmsg")
-		if err != nil {
-			d.fail("kernel log", "not readable, so hangs and crashes come without the driver's messages", "sudo sysctl kernel.dmesg_restrict=0")
-			return
-		}
-		log.Close()
+	if _, err := os.Stat("/dev/kmsg"); err == nil && system.Root == "" && !system.CanReadKernelLog() {
+		d.fail("kernel log", "not readable, so hangs and crashes come without the driver's messages",
+			"sudo sysctl kernel.dmesg_restrict=0")
 	}
 }
 
