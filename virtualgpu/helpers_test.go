@@ -161,7 +161,7 @@ func finish(t *testing.T, command *exec.Cmd, spec Spec) (ending, string) {
 		if err := decoder.Decode(&note); err != nil {
 			t.Fatalf("a note is not JSON: %v", err)
 		}
-		if note.Event != "working" { // How often a kernel says so depends on the machine.
+		if note.Event != "working" && note.Event != "busy" { // How often these come depends on the machine.
 			result.Notes = append(result.Notes, note.Event+": "+note.Text)
 		}
 	}

@@ -49,6 +49,8 @@ type Story struct {
 	wantsDevices bool
 	// progress is the interpreter's latest report, until a Watch takes it.
 	progress string
+	// busy means that the virtual GPU has begun new work since a Watch last asked.
+	busy bool
 }
 
 type call struct {
@@ -112,6 +114,8 @@ func (s *Story) add(event wire.Event) {
 		s.inexact = cmp.Or(s.inexact, event.Text, "a kernel used inexact arithmetic")
 	case wire.Working:
 		s.progress = cmp.Or(event.Text, "a kernel was still running")
+	case wire.Busy:
+		s.busy = true
 	case wire.Signal:
 		s.signalled = event.Thread
 	}
@@ -165,6 +169,24 @@ func (s *Story) takeProgress() string {
 	progress := s.progress
 	s.progress = ""
 	return progress
+}
+
+// takeBusy reports whether the virtual GPU has begun new work since the last time.
+func (s *Story) takeBusy() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	busy := s.busy
+	s.busy = false
+	return busy
+}
+
+// restartCalls takes back all time that the calls in progress were charged.
+func (s *Story) restartCalls() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range s.open {
+		c.served = 0
+	}
 }
 
 // crashedIn returns the call to blame for a crash: that of the thread which got the signal. If that thread is

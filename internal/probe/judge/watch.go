@@ -20,6 +20,8 @@ const (
 	workingGrace = 2 * time.Second
 	// vouched is the most served time that one report of the interpreter accounts for.
 	vouched = time.Second
+	// busyDeadlines is how many times the case's deadline a process gets while it keeps the virtual GPU busy.
+	busyDeadlines = 3
 )
 
 // Breach is a limit that a process broke.
@@ -45,6 +47,8 @@ type Watch struct {
 	// Time in which the virtual GPU interpreted a kernel and got somewhere says nothing about a hang. It moves from
 	// served to interpreting when the interpreter reports. unreported is the served time since the last report.
 	interpreting, unreported time.Duration
+	// busy is the time until the virtual GPU last began new work. served and interpreting count from then.
+	busy time.Duration
 }
 
 // Check takes the next sample and the time since the last. It returns the limit that the process has broken, if any.
@@ -77,6 +81,29 @@ func (w *Watch) Check(sample proc.Sample, elapsed time.Duration) *Breach {
 		_, alive := sample.Threads[thread]
 		return w.Job.Command != nil && !alive
 	})
+	if w.Story.takeBusy() {
+		w.restartDeadlines()
+		if w.stillWorking <= 0 {
+			// No thread is adding work, so those in calls are waiting for this work. Otherwise one may be stuck.
+			w.Story.restartCalls()
+			inCall = 0
+		}
+	}
+	return w.breach(sample, progress, call, inCall)
+}
+
+// restartDeadlines is for a process that is getting on. It may be slow, but it has not hung so far.
+func (w *Watch) restartDeadlines() {
+	w.busy += w.served + w.interpreting
+	w.served = 0
+	w.interpreting = 0
+	w.unreported = 0
+	w.quiet = 0
+}
+
+// breach names the first limit that is broken. call is the one that has been in progress for longest, for inCall.
+func (w *Watch) breach(sample proc.Sample, progress, call string, inCall time.Duration) *Breach {
+	const remedy = "--timeout, or `case` under [limits], allows more time"
 	switch {
 	case sample.Processes > proc.MaxProcesses:
 		reason := fmt.Sprintf("killed for starting more than %d processes", proc.MaxProcesses)
@@ -86,20 +113,24 @@ func (w *Watch) Check(sample proc.Sample, elapsed time.Duration) *Breach {
 			w.Memory>>20)
 		return &Breach{Outcome: results.Error, Reason: reason}
 	case w.interpreting >= w.Job.CaseDeadline:
-		reason := fmt.Sprintf("the virtual GPU was too slow: after %s of interpreting, %s; "+
-			"--timeout, or `case` under [limits], allows more time", w.Job.CaseDeadline, progress)
+		reason := fmt.Sprintf("the virtual GPU was too slow: after %s of interpreting, %s; %s",
+			w.Job.CaseDeadline, progress, remedy)
 		return &Breach{Outcome: results.Skip, Reason: reason}
 	case inCall >= w.Job.CallDeadline && w.quiet >= w.Job.CallDeadline/2:
 		// While other threads get on, a call may only be losing the race for a lock. The case's deadline covers it.
 		reason := fmt.Sprintf("%s did not return within %s", call, w.Job.CallDeadline)
 		return &Breach{Outcome: results.Hang, Call: call, Reason: reason}
-	case w.served >= w.Job.CaseDeadline:
+	case max(w.served, inCall) >= w.Job.CaseDeadline:
 		reason := fmt.Sprintf("it did not end within %s", w.Job.CaseDeadline)
 		if call != "" && inCall < w.served/2 { // it keeps making calls, so the one in progress is not to blame
 			call = ""
 			reason += ", but its calls still returned: if it is only slow, --timeout allows more time"
 		}
 		return &Breach{Outcome: results.Hang, Call: call, Reason: reason}
+	case w.busy/busyDeadlines >= w.Job.CaseDeadline:
+		reason := fmt.Sprintf("the virtual GPU was too slow, or the program never ends: it still had work after %s; %s",
+			busyDeadlines*w.Job.CaseDeadline, remedy)
+		return &Breach{Outcome: results.Skip, Reason: reason}
 	}
 	return nil
 }

@@ -107,3 +107,41 @@ func TestACallThatWaitsWhileOthersGetOnHasTheCasesDeadline(t *testing.T) {
 		t.Errorf("%+v after %s", breach, watch.served)
 	}
 }
+
+func TestAProcessThatKeepsTheGPUBusyIsNoHang(t *testing.T) {
+	const call, whole = 3 * time.Second, 10 * time.Second
+	for name, c := range map[string]struct {
+		// busy is how long the GPU begins new work. Meanwhile one thread may wait in a call, and one may make calls.
+		busy         time.Duration
+		waits, calls bool
+		outcome      results.Outcome
+		after        time.Duration
+	}{
+		"launches without end":     {time.Hour, false, true, results.Skip, busyDeadlines * whole},
+		"waits for a backlog":      {time.Hour, true, false, results.Skip, busyDeadlines * whole},
+		"hangs after a backlog":    {2 * whole, true, false, results.Hang, 2*whole + call},
+		"polls after its work":     {2 * whole, false, true, results.Hang, 3 * whole},
+		"stuck while another runs": {time.Hour, true, true, results.Hang, whole},
+	} {
+		watch := Watch{Job: wire.Job{CallDeadline: call, CaseDeadline: whole}, Story: &Story{}}
+		if c.waits {
+			watch.Story.add(wire.Event{Kind: wire.Call, Thread: 1, Call: "hipStreamSynchronize"})
+		}
+		var breach *Breach
+		var now time.Duration
+		for breach == nil {
+			now += Tick
+			if now <= c.busy {
+				watch.Story.add(wire.Event{Kind: wire.Busy})
+			}
+			if c.calls {
+				watch.Story.add(wire.Event{Kind: wire.Call, Thread: 2, Call: "hipMemsetAsync"})
+				watch.Story.add(wire.Event{Kind: wire.Return, Thread: 2, Status: "hipSuccess"})
+			}
+			breach = watch.Check(proc.Sample{}, Tick)
+		}
+		if breach.Outcome != c.outcome || now != c.after {
+			t.Errorf("%s: %+v after %s, want %s after %s", name, breach, now, c.outcome, c.after)
+		}
+	}
+}

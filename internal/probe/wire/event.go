@@ -47,6 +47,9 @@ const (
 	Inexact Kind = "inexact"
 	// Working comes a few times a second while an interpreted kernel gets somewhere, and says how far it is.
 	Working Kind = "working"
+	// Busy comes a few times a second while the GPU begins one kernel, copy or fill after another, or works off a
+	// backlog of packets.
+	Busy Kind = "busy"
 )
 
 // Event is one line, written with one write call so that threads never mix theirs.

@@ -33,6 +33,8 @@ static bool write_line(int descriptor, const char *line, const char *end) {
   return written >= 0;
 }
 
+bool note_has_supervisor(void) { return getenv("HIPMATRIX_EVENT_FD") != NULL; }
+
 void note_write(const char *event, const char *text) {
   char line[LINE_SIZE];
   const char *setting = getenv("HIPMATRIX_EVENT_FD");

@@ -11,6 +11,8 @@ _Noreturn void note_skip(const char *format, ...) __attribute__((format(printf, 
 _Noreturn void note_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // note_provisional says, once for each text, that the result may rest on a choice of the model.
 void note_provisional(const char *format, ...) __attribute__((format(printf, 1, 2)));
+// note_has_supervisor tells whether anyone reads the notes that mean something only beside a verdict.
+bool note_has_supervisor(void);
 // note_write sends one note. A signal handler may call it.
 void note_write(const char *event, const char *text);
 

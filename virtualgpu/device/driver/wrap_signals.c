@@ -77,3 +77,27 @@ WRAPPER(void, hsa_signal_store_relaxed, uint64_t signal, int64_t value) {
   WRAPPED(hsa_signal_store_relaxed, in_rocr)(signal, value);
   after_store();
 }
+
+// This is how HIP lets a queue go on after a host function. A signal without an event would tell the driver nothing.
+WRAPPER(void, hsa_signal_subtract_relaxed, uint64_t signal, int64_t value) {
+  WRAPPED(hsa_signal_subtract_relaxed, in_rocr)(signal, value);
+  progress_announce();
+}
+
+// The start of HSA's hsa_queue_t.
+struct hsa_queue {
+  uint32_t type, features;
+  uint64_t ring, doorbell;
+  uint32_t packets;
+};
+
+// This one is only called, so it has a type here and no body.
+uint64_t wrap_hsa_queue_load_write_index_relaxed(const struct hsa_queue *queue);
+
+// HIP spins on this while a queue is full. Such a queue has work for far longer than the sleep.
+WRAPPER(uint64_t, hsa_queue_load_read_index_scacquire, const struct hsa_queue *queue) {
+  uint64_t read = WRAPPED(hsa_queue_load_read_index_scacquire, in_rocr)(queue);
+  uint64_t written = WRAPPED(hsa_queue_load_write_index_relaxed, in_rocr)(queue);
+  if (written - read >= queue->packets - 1) host_sleep(MILLISECOND);
+  return read;
+}

@@ -10,6 +10,8 @@ enum { VENDOR_PACKET = 0, INVALID_PACKET = 1, DISPATCH_PACKET = 2, BARRIER_AND_P
 enum { PM4_FORMAT = 1, BARRIER_VALUE_FORMAT = 2 }; // of AMD's vendor packets
 enum { PM4_NOP = 0x10, PM4_INDIRECT_BUFFER = 0x3f, PM4_RELEASE_MEM = 0x49, PM4_ACQUIRE_MEM = 0x58 };
 enum { IS_EQUAL, IS_NOT_EQUAL, IS_LESS, IS_AT_LEAST };
+// Barriers count as work only in a backlog, because a program that merely polls the GPU sends them too.
+enum { SMALLEST_BACKLOG = 64 };
 
 union packet {
   struct {
@@ -107,7 +109,8 @@ bool aql_run_packet(struct queue *queue) {
   union packet packet;
   uint64_t slot = current_slot(queue);
   // A writer takes a slot by advancing the write pointer, and fills in the packet's type last.
-  if (gpu_load(gpu, queue->write_pointer, 8) <= queue->position) return false;
+  uint64_t written = gpu_load(gpu, queue->write_pointer, 8);
+  if (written <= queue->position) return false;
   if ((gpu_load(gpu, slot, 4) & 0xff) == INVALID_PACKET) return false;
   gpu_read(gpu, &packet, slot, sizeof packet);
 
@@ -116,5 +119,6 @@ bool aql_run_packet(struct queue *queue) {
   gpu_store(gpu, slot, 4, INVALID_PACKET);
   gpu_store(gpu, queue->read_pointer, 8, ++queue->position);
   if (packet.completion_signal) signal_complete(gpu, packet.completion_signal, started);
+  if (written - queue->position >= SMALLEST_BACKLOG) queue_note_busy();
   return true;
 }

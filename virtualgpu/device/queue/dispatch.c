@@ -55,7 +55,7 @@ void dispatch_run(struct queue *queue, const struct hsa_kernel_dispatch_packet_s
       .grid = {packet->grid_size_x, dimensions > 1 ? packet->grid_size_y : 1, dimensions > 2 ? packet->grid_size_z : 1},
       .group_size = packet->workgroup_size_x,
   };
-  queue_delay();
+  queue_begin_work();
   if (prefers_native(&launch.grid) && (hip_builtin_run(&launch) || rocr_builtin_run(&launch))) return;
   interpret(queue, packet, &launch);
 }

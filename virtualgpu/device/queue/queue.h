@@ -28,8 +28,10 @@ struct queue {
   for (struct pace pace = pace_start(); !(condition);) queue_sleep(queue, &pace)
 void queue_sleep(const struct queue *queue, struct pace *pace);
 
-// queue_delay comes before each copy, fill or kernel. It takes time only under the profile slow.
-void queue_delay(void);
+// queue_note_busy tells a supervisor, a few times a second at most, that the GPU is getting through its work.
+void queue_note_busy(void);
+// queue_begin_work comes before each copy, fill or kernel. It takes time only under the profile slow.
+void queue_begin_work(void);
 
 // Each of these runs the next packet, and gives false if there is none.
 bool aql_run_packet(struct queue *queue);

@@ -16,7 +16,7 @@ static uint64_t pair(const uint32_t *words) { return (uint64_t)words[1] << 32 | 
 
 // (header, size - 1, flags, from, to)
 static void copy(const struct queue *queue, const uint32_t *words) {
-  queue_delay();
+  queue_begin_work();
   gpu_copy(queue->gpu, pair(words + 5), pair(words + 3), bits(words[1], 0, 30) + 1);
 }
 
@@ -38,7 +38,7 @@ static void copy_box(const struct queue *queue, const uint32_t *words) {
   static const struct box_format before_gfx12 = {14, 11, 19, 28}, from_gfx12 = {16, 14, 16, 32};
   struct box_format format = config.generation < 12 ? before_gfx12 : from_gfx12;
   uint64_t element = UINT64_C(1) << bits(words[0], 29, 3);
-  queue_delay();
+  queue_begin_work();
   gpu_copy_box(queue->gpu, (struct box){.from = side_of_box(words + 1, format, element),
                                         .to = side_of_box(words + 6, format, element),
                                         .width = (bits(words[11], 0, format.xy) + 1) * element,
@@ -50,7 +50,7 @@ static void copy_box(const struct queue *queue, const uint32_t *words) {
 static void fill(const struct queue *queue, const uint32_t *words) {
   size_t width = (size_t)1 << bits(words[0], 30, 2);
   if (width > sizeof *words) note_skip("does not model the SDMA fill %#x", words[0]);
-  queue_delay();
+  queue_begin_work();
   gpu_fill(queue->gpu, pair(words + 1), words + 3, width, bits(words[4], 0, 30) / width + 1);
 }
 
