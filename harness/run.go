@@ -110,7 +110,7 @@ func (w *work) measure(
 	recorder := record.Start(w.plan, journal, w.display, abort)
 	measure.Run(ctx, measure.Options{
 		Cells:    w.plan.ByRuntime(),
-		Jobs:     w.jobs,
+		Jobs:     w.hangsFirst(rig.shortcuts.Allowed),
 		Rig:      w.targetRig(rig),
 		Executor: rig,
 		Sink:     recorder,

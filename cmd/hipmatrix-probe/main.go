@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/hipmatrix/hipmatrix/cases"
+	"github.com/hipmatrix/hipmatrix/internal/probe/forkserver"
 	_ "github.com/hipmatrix/hipmatrix/internal/probe/oldglibc"
 	"github.com/hipmatrix/hipmatrix/internal/probe/supervisor"
 	"github.com/hipmatrix/hipmatrix/internal/prog/runner"
@@ -25,7 +26,11 @@ import (
 func init() { runtime.LockOSThread() }
 
 func main() {
-	switch args := os.Args[1:]; {
+	args, err := forkserver.Arguments()
+	if err != nil {
+		fail(err)
+	}
+	switch {
 	case len(args) == 4 && args[0] == "case":
 		cases.Main(args[1], results.Runtime(args[2]), args[3])
 	case len(args) == 4 && args[0] == "steps":
@@ -36,13 +41,17 @@ func main() {
 		fmt.Println(version.Build(cases.All()))
 	case len(args) == 1 && args[0] == "supervise":
 		if err := supervise(); err != nil {
-			fmt.Fprintln(os.Stderr, "hipmatrix-probe:", err)
-			os.Exit(3)
+			fail(err)
 		}
 	default:
 		fmt.Fprintf(os.Stderr, "hipmatrix-probe %s is started by hipmatrix: try `hipmatrix run`\n", version.String())
 		os.Exit(2)
 	}
+}
+
+func fail(err error) {
+	fmt.Fprintln(os.Stderr, "hipmatrix-probe:", err)
+	os.Exit(3)
 }
 
 func supervise() error {

@@ -33,14 +33,20 @@ type Session struct {
 	sending sync.Mutex
 	mu      sync.Mutex
 	lastID  int
-	waiting map[int]chan wire.Reply
+	waiting map[int]asker
 	broken  chan struct{}
 	cause   error // set before broken is closed
 }
 
+// asker is a request that waits for its reply.
+type asker struct {
+	job   *wire.Job
+	reply chan wire.Reply
+}
+
 // Open sets the supervisor up. If that fails, it stops the link.
 func Open(ctx context.Context, link Link, setup wire.Setup) (*Session, error) {
-	s := &Session{Link: link, waiting: map[int]chan wire.Reply{}, broken: make(chan struct{})}
+	s := &Session{Link: link, waiting: map[int]asker{}, broken: make(chan struct{})}
 	go s.receive()
 	reply, err := s.Ask(ctx, wire.Request{Setup: &setup})
 	if err != nil {
@@ -61,12 +67,21 @@ func (s *Session) receive() {
 			}
 			return
 		}
-		s.mu.Lock()
-		if waiter := s.waiting[reply.ID]; waiter != nil {
-			waiter <- reply
-			delete(s.waiting, reply.ID)
-		}
-		s.mu.Unlock()
+		s.deliver(reply)
+	}
+}
+
+func (s *Session) deliver(reply wire.Reply) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	asker, isWaiting := s.waiting[reply.ID]
+	switch {
+	case !isWaiting:
+	case !reply.Waiting:
+		asker.reply <- reply
+		delete(s.waiting, reply.ID)
+	case asker.job != nil && asker.job.OnWaiting != nil:
+		asker.job.OnWaiting()
 	}
 }
 
@@ -85,7 +100,7 @@ func (s *Session) Ask(ctx context.Context, request wire.Request) (wire.Reply, er
 	s.mu.Lock()
 	s.lastID++
 	request.ID = s.lastID
-	s.waiting[request.ID] = waiter
+	s.waiting[request.ID] = asker{job: request.Job, reply: waiter}
 	s.mu.Unlock()
 	line, err := json.Marshal(request)
 	if err != nil {

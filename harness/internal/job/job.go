@@ -70,6 +70,7 @@ func (b builtIn) Case() results.Case { return b.definition }
 
 func (b builtIn) Prepare(_ context.Context, cell Cell) (wire.Job, *results.Finding, error) {
 	request := cell.request(b.definition)
+	request.OwnProcess = needsOwnProcess(b.definition)
 	request.Env = append(request.Env, wire.HashVariable+"="+b.definition.Hash)
 	return request, nil, nil
 }

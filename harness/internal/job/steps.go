@@ -18,5 +18,6 @@ func (s steps) Case() results.Case { return s.definition.Case }
 func (s steps) Prepare(_ context.Context, cell Cell) (wire.Job, *results.Finding, error) {
 	request := cell.request(s.definition.Case)
 	request.Steps = s.definition.Steps
+	request.OwnProcess = needsOwnProcess(s.definition.Case)
 	return request, nil, nil
 }

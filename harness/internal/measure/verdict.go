@@ -18,9 +18,13 @@ const rechecks = 2
 
 // verdict runs a case as often as it takes, and folds the runs into one finding.
 func (c *cell) verdict(ctx context.Context, definition results.Case, job wire.Job) results.Finding {
-	runs := c.repeat(ctx, job, nil, max(1, cmp.Or(c.run.Repeat, definition.Repeats)))
+	repeats := max(1, cmp.Or(c.run.Repeat, definition.Repeats))
+	// Forked processes all have their libraries at the same addresses, and so could not show all that varies.
+	job.NoFork = repeats > 1
+	runs := c.repeat(ctx, job, nil, repeats)
 	finding := c.lease.Qualify(definition, fold(runs))
 	if c.wantsRecheck(definition, finding) {
+		job.NoFork = true
 		runs = c.repeat(ctx, job, runs, rechecks)
 		finding = c.lease.Qualify(definition, fold(runs))
 	}
@@ -58,6 +62,13 @@ func (c *cell) confirmed(ctx context.Context, job wire.Job) []results.Finding {
 	hurried := job
 	hurried.CallDeadline /= 2
 	first := c.attempt(ctx, hurried)
+	if first.Forked {
+		// A process that was forked is never the only witness of a crash or a hang.
+		job.OwnProcess = true
+		if first.Outcome == results.Crash {
+			return c.confirmed(ctx, job)
+		}
+	}
 	if first.Outcome != results.Hang {
 		return []results.Finding{first.Finding}
 	}
@@ -74,6 +85,8 @@ func (c *cell) confirmed(ctx context.Context, job wire.Job) []results.Finding {
 		first.Call = second.Call // A slow call may have stopped the first run early.
 	case slowCall || slowCase:
 		return []results.Finding{second.Finding} // The first run met the deadline by chance.
+	case first.Forked:
+		return append([]results.Finding{second.Finding}, c.confirmed(ctx, job)...)
 	}
 	return []results.Finding{first.Finding, second.Finding}
 }

@@ -126,8 +126,8 @@ func (p *Process) Kill() {
 	_ = syscall.Kill(p.pid, syscall.SIGKILL) // it may have left its group
 }
 
-// KillDescendants kills and collects every descendant of this process. Each death hands us the
-// next generation; one that has not died when the patience ends is given up on.
+// KillDescendants kills and collects every descendant of this process but a fork server that has not been stopped.
+// Each death hands us the next generation; one that has not died when the patience ends is given up on.
 func KillDescendants(patience time.Duration) {
 	deadline := time.Now().Add(patience)
 	for time.Now().Before(deadline) {
@@ -136,10 +136,16 @@ func KillDescendants(patience time.Duration) {
 			return
 		}
 		if collected > 0 {
+			forkServer.CompareAndSwap(int64(collected), 0) // Its id may pass to another process now.
 			continue
 		}
-		for _, child := range family(os.Getpid())[1:] {
-			_ = syscall.Kill(child, syscall.SIGKILL)
+		server := int(forkServer.Load())
+		strays := slices.DeleteFunc(family(os.Getpid())[1:], func(pid int) bool { return pid == server })
+		if server != 0 && len(strays) == 0 {
+			return
+		}
+		for _, stray := range strays {
+			_ = syscall.Kill(stray, syscall.SIGKILL)
 		}
 		time.Sleep(time.Millisecond)
 	}

@@ -24,9 +24,14 @@ func (c *cell) environment(job wire.Job, dir string, more ...string) []string {
 	return slices.Concat(GoSettings(), common, more, c.setup.Env, job.Env)
 }
 
-// probeCommand has the probe run a "case" by its id, or the "steps" in a file.
-func (c *cell) probeCommand(job wire.Job, kind, subject string) proc.Command {
-	argv := []string{c.probe, kind, subject, string(c.setup.Runtime), c.tree.Library}
+// caseArguments have the probe run a "case" by its id, or the "steps" in a file.
+func (c *cell) caseArguments(kind, subject string) []string {
+	return []string{kind, subject, string(c.setup.Runtime), c.tree.Library}
+}
+
+// probeCommand starts the probe in the cell's runtime.
+func (c *cell) probeCommand(job wire.Job, arguments []string) proc.Command {
+	argv := append([]string{c.probe}, arguments...)
 	dir := c.scratch.dir
 	if c.setup.Shortcuts.BesideUsersCode {
 		// comgr has a cache of its own in the scratch folder, and would replay whatever a user's program put there.

@@ -18,23 +18,12 @@ const (
 	recordVariable = "HIPMATRIX_MEMO_RECORD"
 )
 
-// shortcuts holds what a cell's jobs share to save time. A shortcut that cannot be had is left out.
-type shortcuts struct {
-	// These change only during the first health check, while no other job runs.
-	hasOpened bool
-	memo      *proc.MemoryFile
-}
-
-// runJob carries out a job, with the shortcuts that it may take.
-func (c *cell) runJob(ctx context.Context, job wire.Job, id int) (*wire.Attempt, error) {
-	if job.IsHealthCheck() && c.setup.Shortcuts.Memo && !c.shortcuts.hasOpened {
-		c.shortcuts.hasOpened = true
-		return c.recordMemo(ctx, job, id)
-	}
+// withMemo returns the job with the variable that leads it to the memo, if it may use one.
+func (c *cell) withMemo(job wire.Job) wire.Job {
 	if c.shortcuts.memo != nil && !job.OwnProcess {
 		job.Env = slices.Concat(job.Env, []string{memoVariable + "=" + c.shortcuts.memo.Path})
 	}
-	return c.run(ctx, job, id)
+	return job
 }
 
 // recordMemo runs the health check with the stored memo, and keeps what it replayed or compiled for the other jobs.
@@ -42,21 +31,21 @@ func (c *cell) recordMemo(ctx context.Context, job wire.Job, id int) (*wire.Atte
 	stored := c.setup.Shortcuts.StoredMemo
 	memo, memoErr := sealedFile(stored)
 	if memoErr != nil {
-		return c.run(ctx, job, id)
+		return c.run(ctx, job, id, proc.Start)
 	}
 	defer memo.Close()
 	record, recordErr := proc.NewMemoryFile("memo")
 	if recordErr != nil {
-		return c.run(ctx, job, id)
+		return c.run(ctx, job, id, proc.Start)
 	}
 
 	recording := job
 	recording.Env = slices.Concat(job.Env, []string{memoVariable + "=" + memo.Path, recordVariable + "=" + record.Path})
-	attempt, err := c.run(ctx, recording, id)
+	attempt, err := c.run(ctx, recording, id, proc.Start)
 	if err != nil || attempt.Outcome != results.Pass {
 		record.Close()
 		if err == nil && attempt.Outcome != results.Unsupported {
-			return c.run(ctx, job, id) // No cell is called unwell for the memo's sake.
+			return c.run(ctx, job, id, proc.Start) // No cell is called unwell for the memo's sake.
 		}
 		return attempt, err
 	}

@@ -26,20 +26,24 @@ const (
 	drainGrace = 2 * time.Second
 )
 
-// run carries out one job in a process of its own.
-func (c *cell) run(ctx context.Context, job wire.Job, id int) (*wire.Attempt, error) {
+// starter starts a command, or something that does the same.
+type starter func(proc.Command) (*proc.Process, error)
+
+// run carries out one job in a new process.
+func (c *cell) run(ctx context.Context, job wire.Job, id int, start starter) (*wire.Attempt, error) {
 	started := time.Now()
 	if err := c.scratch.open(); err != nil {
 		return nil, err
 	}
-	command := c.probeCommand(job, "case", job.Case)
+	command := c.probeCommand(job, c.caseArguments("case", job.Case))
 	if job.Steps != nil {
 		path := filepath.Join(c.scratch.dir, strconv.Itoa(id)+".steps")
 		defer os.Remove(path)
 		if err := os.WriteFile(path, job.Steps, 0o600); err != nil {
 			return nil, fmt.Errorf("putting the program into the scratch folder: %w", err)
 		}
-		command = c.probeCommand(job, "steps", filepath.Base(path)) // The scratch folder is its working folder.
+		// The scratch folder is its working folder.
+		command = c.probeCommand(job, c.caseArguments("steps", filepath.Base(path)))
 	}
 	if job.Binary != nil || job.Command != nil {
 		dir := filepath.Join(c.scratch.dir, strconv.Itoa(id))
@@ -60,7 +64,7 @@ func (c *cell) run(ctx context.Context, job wire.Job, id int) (*wire.Attempt, er
 	}
 	run := judge.Run{Job: job, Story: &judge.Story{}, Output: &judge.Output{}, Shortfall: c.limits.Shortfall}
 	c.busy.RLock()
-	leftStrays, err := c.execute(ctx, command, &run)
+	leftStrays, err := c.execute(ctx, command, start, &run)
 	c.busy.RUnlock()
 	if err != nil {
 		return nil, err
@@ -93,7 +97,9 @@ func (c *cell) run(ctx context.Context, job wire.Job, id int) (*wire.Attempt, er
 }
 
 // execute runs the command and fills in what happened. It reports whether other processes still hold its pipes.
-func (c *cell) execute(ctx context.Context, command proc.Command, run *judge.Run) (leftStrays bool, err error) {
+func (c *cell) execute(
+	ctx context.Context, command proc.Command, start starter, run *judge.Run,
+) (leftStrays bool, err error) {
 	var events, printed *os.File
 	if events, command.Events, err = os.Pipe(); err != nil {
 		return false, err
@@ -103,7 +109,7 @@ func (c *cell) execute(ctx context.Context, command proc.Command, run *judge.Run
 		return false, errors.Join(err, command.Events.Close())
 	}
 	defer printed.Close()
-	process, err := start(command, run.Job, events)
+	process, err := start.forJob(command, run.Job, events)
 	command.Events.Close()
 	command.Output.Close()
 	if err != nil {
@@ -124,8 +130,8 @@ func (c *cell) execute(ctx context.Context, command proc.Command, run *judge.Run
 	return errors.Is(errors.Join(eventsErr, outputErr), os.ErrClosed), ctx.Err()
 }
 
-// start starts the process. That of a host's command is also told how its descendants reach the pipe for events.
-func start(command proc.Command, job wire.Job, events *os.File) (*proc.Process, error) {
+// forJob starts the process. That of a host's command is also told how its descendants reach the pipe for events.
+func (start starter) forJob(command proc.Command, job wire.Job, events *os.File) (*proc.Process, error) {
 	if job.Command != nil {
 		path, err := proc.PipePath(events)
 		if err != nil {
@@ -133,7 +139,7 @@ func start(command proc.Command, job wire.Job, events *os.File) (*proc.Process, 
 		}
 		command.Env = append(command.Env, attach.EventPathVariable+"="+path)
 	}
-	return proc.Start(command)
+	return start(command)
 }
 
 // ending is what waiting for a process gave.
@@ -160,6 +166,7 @@ func (c *cell) await(ctx context.Context, process *proc.Process, run *judge.Run)
 	defer ticker.Stop()
 	watch := judge.Watch{Job: run.Job, Story: run.Story, Memory: c.setup.Memory}
 	last := time.Now()
+	onWaiting := run.Job.OnWaiting
 	var breach *judge.Breach
 	for breach == nil && ctx.Err() == nil {
 		select {
@@ -169,8 +176,13 @@ func (c *cell) await(ctx context.Context, process *proc.Process, run *judge.Run)
 		case <-ticker.C:
 			c.scratch.look()
 			now := time.Now()
-			breach = watch.Check(process.Sample(watch.Memory), now.Sub(last))
+			sample := process.Sample(watch.Memory)
+			breach = watch.Check(sample, now.Sub(last))
 			last = now
+			if onWaiting != nil && isAsleep(sample) {
+				onWaiting()
+				onWaiting = nil
+			}
 		case <-ctx.Done():
 		}
 	}
@@ -188,4 +200,13 @@ func (c *cell) await(ctx context.Context, process *proc.Process, run *judge.Run)
 	}
 	run.Stopped = breach
 	run.Stuck = true
+}
+
+func isAsleep(sample proc.Sample) bool {
+	for _, thread := range sample.Threads {
+		if thread.State != proc.Asleep {
+			return false
+		}
+	}
+	return len(sample.Threads) > 0
 }

@@ -30,9 +30,11 @@ func Serve(ctx context.Context, probe string, in io.Reader, out io.Writer) error
 	}
 	defer os.RemoveAll(dir)
 
+	c := &cell{probe: probe, scratch: &scratch{dir: dir}, limits: limits}
 	ctx, stop := context.WithCancel(ctx)
 	var working sync.WaitGroup
 	defer proc.KillDescendants(stopGrace)
+	defer c.stopShortcuts()
 	defer working.Wait()
 	defer stop()
 
@@ -48,25 +50,32 @@ func Serve(ctx context.Context, probe string, in io.Reader, out io.Writer) error
 			requests <- request
 		}
 	}()
-	c := &cell{probe: probe, scratch: &scratch{dir: dir}, limits: limits}
 	var writing sync.Mutex
 	encoder := json.NewEncoder(out)
+	send := func(reply wire.Reply) {
+		writing.Lock()
+		defer writing.Unlock()
+		if ctx.Err() != nil || encoder.Encode(reply) != nil {
+			stop()
+		}
+	}
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case request := <-requests:
+			if request.Job != nil && c.setup.Shortcuts.Overlap {
+				request.Job.OnWaiting = func() {
+					working.Go(func() { send(wire.Reply{ID: request.ID, Waiting: true}) })
+				}
+			}
 			working.Go(func() {
 				reply, err := c.answer(ctx, request)
 				reply.ID = request.ID
 				if err != nil {
 					reply.Error = err.Error()
 				}
-				writing.Lock()
-				defer writing.Unlock()
-				if ctx.Err() != nil || encoder.Encode(reply) != nil {
-					stop()
-				}
+				send(reply)
 			})
 		}
 	}

@@ -5,6 +5,7 @@ package supervisor
 import (
 	"context"
 
+	"github.com/hipmatrix/hipmatrix/internal/probe/proc"
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 )
 
@@ -12,5 +13,7 @@ import (
 type shortcuts struct{}
 
 func (c *cell) runJob(ctx context.Context, job wire.Job, id int) (*wire.Attempt, error) {
-	return c.run(ctx, job, id)
+	return c.run(ctx, job, id, proc.Start)
 }
+
+func (c *cell) stopShortcuts() {}

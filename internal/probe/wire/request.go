@@ -31,6 +31,8 @@ type Reply struct {
 	Headers map[string][]byte `json:"headers,omitempty"` // by path below the include folder
 	// Declared is as in results.Inventory, and empty if the runtime comes without headers.
 	Declared string `json:"declared,omitempty"`
+	// Waiting marks a reply that only stands for a call of Job.OnWaiting. The answer follows later.
+	Waiting bool `json:"waiting,omitempty"`
 }
 
 // Setup describes a cell, with paths as the supervisor sees them.
@@ -76,8 +78,12 @@ type Job struct {
 	// Args are the program's arguments, and Files lie in its working folder.
 	Args  []string          `json:"args,omitempty"`
 	Files map[string][]byte `json:"files,omitempty"`
-	// OwnProcess has the job take no shortcut.
+	// OwnProcess has the job take no shortcut. NoFork only gives it a process with an address layout of its own.
 	OwnProcess bool `json:"own_process,omitempty"`
+	NoFork     bool `json:"no_fork,omitempty"`
+	// OnWaiting, if set, is called when the process is first seen with all its threads asleep. It must not block.
+	// The call travels as a Reply, where the cell's Shortcuts ask for that.
+	OnWaiting func() `json:"-"`
 	// The deadlines count the time in which the machine served the process.
 	CallDeadline time.Duration `json:"call_deadline"`
 	CaseDeadline time.Duration `json:"case_deadline"`
@@ -118,6 +124,8 @@ type Attempt struct {
 	Slow map[string]time.Duration `json:"slow,omitempty"`
 	// CPU is the processor time that the process used.
 	CPU time.Duration `json:"cpu,omitempty"`
+	// Forked means that the process came from the fork server.
+	Forked bool `json:"forked,omitempty"`
 	// NewMemo is what the first health check recorded, if that differs from the stored memo.
 	NewMemo []byte `json:"new_memo,omitempty"`
 	// WantsDevices means that the process counted the GPUs, or asked for one that is not there.

@@ -7,6 +7,10 @@ type Shortcuts struct {
 	Memo bool `json:"memo,omitempty"`
 	// StoredMemo is what an earlier cell of the same kind recorded, if anything.
 	StoredMemo []byte `json:"stored_memo,omitempty"`
+	// Fork lets the probe's processes be forked from one that has loaded the runtime's libraries.
+	Fork bool `json:"fork,omitempty"`
+	// Overlap has the supervisor say when a process leaves its core idle.
+	Overlap bool `json:"overlap,omitempty"`
 	// BesideUsersCode says that the run has programs or commands, which can write wherever a case can.
 	BesideUsersCode bool `json:"beside_users_code,omitempty"`
 }

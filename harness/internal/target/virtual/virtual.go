@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/executor"
 	"github.com/hipmatrix/hipmatrix/harness/internal/shortcut"
@@ -35,11 +36,15 @@ func (t Target) Describe() target.Description {
 
 // Conditions implements target.Target.
 func (t Target) Conditions(rig *target.Rig) target.Conditions {
+	workers := cap(rig.Processors)
+	if rig.Shortcuts.Overlap {
+		workers *= 2 // As many may sleep as run.
+	}
 	return target.Conditions{
 		Driver:    t.Describe().Driver,
 		Hardware:  fmt.Sprint(virtualgpu.SourceHash(), t.Spec.Env(), rig.Profiles),
 		Deadlines: rig.Config.Limits.Virtual,
-		Workers:   cap(rig.Processors),
+		Workers:   workers,
 	}
 }
 
@@ -74,7 +79,9 @@ func (l *lease) SetUp(start *executor.Cell) (err error) {
 
 func (l *lease) allowShortcuts(start *executor.Cell) {
 	run := l.rig.Shortcuts
-	start.Setup.Shortcuts = wire.Shortcuts{Memo: run.Memo, BesideUsersCode: run.BesideUsersCode}
+	start.Setup.Shortcuts = wire.Shortcuts{
+		Memo: run.Memo, Fork: run.Fork, Overlap: run.Overlap, BesideUsersCode: run.BesideUsersCode,
+	}
 	if run.Memo {
 		// An image's files have other times than those of the folder that it was made of.
 		l.memoName = shortcut.Name(start.Runtime.ID, start.Runtime.Image, strings.Join(start.Setup.Env, " "))
@@ -134,7 +141,9 @@ func (l *lease) Attempt(ctx context.Context, job wire.Job) wire.Attempt {
 	if err := l.rig.Processors.Acquire(ctx); err != nil {
 		return wire.Attempt{Finding: target.Fault(err)}
 	}
-	defer l.rig.Processors.Release()
+	// A process that sleeps, as one that hangs may do for seconds, leaves its place to another.
+	job.OnWaiting = sync.OnceFunc(l.rig.Processors.Release)
+	defer job.OnWaiting()
 	return l.cell.Run(ctx, job)
 }
 
