@@ -65,6 +65,9 @@ func (a ABI) value(c Constant) int64 {
 	case a.Version >= hip60:
 		return c.hip
 	}
+	if a.Version < hip53 && strings.HasPrefix(c.Name, "hipGraphNodeType") {
+		return c.hip + 1
+	}
 	// HIP 6.0 gave these CUDA's numbers.
 	switch c.Name {
 	case "hipIpcMemLazyEnablePeerAccess":

@@ -15,6 +15,15 @@ var inCUDA = strings.NewReplacer(
 	"hipMemAllocationProp", "CUmemAllocationProp",
 	"hipMemGenericAllocationHandle_t", "CUmemGenericAllocationHandle",
 	"hipModule_t", "CUmodule",
+	"hipCtx_t", "CUcontext",
+	"hipFuncCache_t", "cudaFuncCache",
+	"hip_Memcpy2D", "CUDA_MEMCPY2D",
+	"HIP_MEMCPY3D", "CUDA_MEMCPY3D",
+	"HIP_ARRAY_DESCRIPTOR", "CUDA_ARRAY_DESCRIPTOR",
+	"hipMemAllocationGranularityMinimum", "CU_MEM_ALLOC_GRANULARITY_MINIMUM",
+	"hipMemAllocationGranularityRecommended", "CU_MEM_ALLOC_GRANULARITY_RECOMMENDED",
+	"hipStreamWaitValueGte", "CU_STREAM_WAIT_VALUE_GEQ",
+	"hipStreamWaitValueEq", "CU_STREAM_WAIT_VALUE_EQ",
 	"hiprtc", "nvrtc",
 	"HIPRTC", "NVRTC",
 	"HIP_", "CU_",
@@ -54,7 +63,7 @@ func TestCUDAHeaders(t *testing.T) {
 	for name, value := range a.Constants("") {
 		h.assertValue(inCUDA.Replace(name), value)
 	}
-	h.assertLayouts(a, inCUDA.Replace)
+	h.assertLayouts(a, newerStructs, inCUDA.Replace)
 	// The driver's calls get the runtime's numbers.
 	h.assert("CU_MEM_ALLOCATION_TYPE_PINNED == 1 && CU_MEM_LOCATION_TYPE_DEVICE == 1 && CU_MEM_ACCESS_FLAGS_PROT_READWRITE == 3")
 	if a.Version >= cuda13 {

@@ -1,6 +1,9 @@
 package abi
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // MaxArguments is the most arguments that a function takes.
 const MaxArguments = 14
@@ -38,11 +41,19 @@ func cudaSymbol(function string) (string, Home) {
 		return "cudaHostAlloc", InRuntime
 	case "HostFree":
 		return "cudaFreeHost", InRuntime
+	case "MemcpyParam2D", "MemcpyParam2DAsync", "DrvMemcpy2DUnaligned", "DrvMemcpy3D", "DrvMemcpy3DAsync":
+		return "cu" + strings.NewReplacer("Param", "", "Drv", "").Replace(name) + "_v2", InDriver
 	case "PointerGetAttribute", "MemAddressReserve", "MemAddressFree", "MemCreate", "MemRelease", "MemMap", "MemUnmap",
 		"MemSetAccess", "MemRetainAllocationHandle", "FuncGetAttribute",
-		"ModuleLoadData", "ModuleUnload", "ModuleGetFunction", "ModuleGetFunctionCount":
+		"ModuleLoadData", "ModuleUnload", "ModuleGetFunction", "ModuleGetFunctionCount", "ModuleLoadDataEx",
+		"MemGetAccess", "MemGetAllocationGranularity", "MemGetAllocationPropertiesFromHandle", "PointerSetAttribute",
+		"MemsetD8Async", "MemsetD16Async", "MemsetD32Async", "MemsetD2D8Async", "MemsetD2D16Async", "MemsetD2D32Async",
+		"CtxGetCurrent", "CtxGetDevice", "CtxSynchronize", "DeviceGet", "DevicePrimaryCtxGetState":
 		return "cu" + name, InDriver
-	case "MemGetAddressRange", "MemsetD2D32", "ModuleGetGlobal":
+	case "MemGetAddressRange", "ModuleGetGlobal", "MemAllocHost", "MemAllocPitch", "ArrayCreate", "ArrayDestroy",
+		"MemsetD8", "MemsetD16", "MemsetD32", "MemsetD2D8", "MemsetD2D16", "MemsetD2D32",
+		"MemcpyHtoD", "MemcpyDtoH", "MemcpyDtoD", "MemcpyHtoDAsync", "MemcpyDtoHAsync", "MemcpyDtoDAsync",
+		"StreamWriteValue32", "StreamWriteValue64":
 		return "cu" + name + "_v2", InDriver
 	case "ModuleLaunchKernel", "ModuleLaunchCooperativeKernel",
 		"ModuleOccupancyMaxActiveBlocksPerMultiprocessor", "ModuleOccupancyMaxPotentialBlockSize":
@@ -62,6 +73,10 @@ func (a ABI) Arguments(function string, words []int64) []int64 {
 		const noCallback = 0 // CUDA can ask a function for the shared memory of each block size
 		return []int64{words[0], words[1], words[2], noCallback, words[3], words[4]}
 	}
+	if a.CUDA && function == "hipGraphInstantiate" && len(words) == 5 {
+		const flags = 0 // since CUDA 12, the function takes flags in place of a log
+		return []int64{words[0], words[1], flags}
+	}
 	if !a.CUDA || a.Version < cuda13 {
 		return words
 	}
@@ -69,6 +84,9 @@ func (a ABI) Arguments(function string, words []int64) []int64 {
 	location := func(device int64) int64 {
 		const onDevice = 1
 		return onDevice | device<<32
+	}
+	if at, takes := edgeDataAt[function]; takes && at <= len(words) {
+		return slices.Insert(slices.Clone(words), at, 0)
 	}
 	switch {
 	case function == "hipMemAdvise" && len(words) == 4:
@@ -78,4 +96,10 @@ func (a ABI) Arguments(function string, words []int64) []int64 {
 		return []int64{words[0], words[1], location(words[2]), flags, words[3]}
 	}
 	return words
+}
+
+// edgeDataAt holds where CUDA 13 takes an array of data on edges, which may be null, that HIP does not take.
+var edgeDataAt = map[string]int{
+	"hipGraphAddDependencies": 3, "hipGraphRemoveDependencies": 3, "hipGraphGetEdges": 3, "hipGraphAddNode": 3,
+	"hipGraphNodeGetDependencies": 2, "hipGraphNodeGetDependentNodes": 2, "hipStreamUpdateCaptureDependencies": 2,
 }

@@ -18,12 +18,22 @@ var (
 	cuda    = flag.String("cuda-include", "", "the include `folder` of a CUDA toolkit to check")
 )
 
-var structs = []string{"hipPointerAttribute_t", "hipMemPoolProps", "hipMemAccessDesc", "hipMemAllocationProp", "hipMemsetParams"}
+var structs = []string{
+	"hipPointerAttribute_t", "hipMemPoolProps", "hipMemAccessDesc", "hipMemAllocationProp", "hipMemsetParams",
+	"hipMemLocation", "hipExtent", "hipPitchedPtr", "hipMemcpy3DParms", "hip_Memcpy2D", "HIP_MEMCPY3D",
+	"hipChannelFormatDesc", "HIP_ARRAY_DESCRIPTOR", "hipHostNodeParams", "hipKernelNodeParams",
+}
+
+// newerStructs are those that the oldest releases lack.
+var newerStructs = []string{
+	"hipMemAllocNodeParams", "hipKernelNodeAttrValue", "hipGraphInstantiateParams", "hipGraphNodeParams",
+}
 
 var scalars = []string{
 	"int", "unsigned", "float", "size_t", "uint64_t", "unsigned long long", "void *", "hipStreamCaptureMode", "hipStreamCaptureStatus",
 	"hipStream_t", "hipEvent_t", "hipMemPool_t", "hipGraph_t", "hipGraphExec_t", "hipMemGenericAllocationHandle_t",
 	"int64_t", "const char *", "hipGraphNode_t", "hipModule_t", "hipFunction_t", "hiprtcProgram", "hipGraphExecUpdateResult",
+	"hipFuncCache_t", "hipSharedMemConfig", "hipGraphNodeType", "hipMemAccessFlags", "hipCtx_t", "hipArray_t",
 }
 
 // headers is a translation unit of static assertions.
@@ -46,12 +56,16 @@ func (h *headers) assert(format string, args ...any) {
 	fmt.Fprintf(&h.source, "static_assert(%s, %q);\n", condition, condition)
 }
 
-// assertValue checks a constant. The marks of a launch are pointers, which C++ cannot compare while it compiles.
+// assertValue checks a constant. The marks of a launch and the default streams are pointers,
+// which C++ cannot compare while it compiles.
 func (h *headers) assertValue(name string, value int64) {
 	switch {
 	case strings.HasPrefix(name, "HIP_LAUNCH_PARAM"):
 		h.source.WriteString("#define SPELL(x) #x\n#define EXPAND(x) SPELL(x)\n")
 		h.assert(`__builtin_strcmp(EXPAND(%s), "((void*)0x%02x)") == 0`, name, value)
+	case strings.HasSuffix(name, "StreamLegacy"), strings.HasSuffix(name, "StreamPerThread"):
+		h.source.WriteString("#define SPELL(x) #x\n#define EXPAND(x) SPELL(x)\n")
+		h.assert(`__builtin_strstr(EXPAND(%s), "%d)") != nullptr`, name, value)
 	case strings.HasPrefix(name, "CU_LAUNCH_PARAM"):
 		h.assert("%s_AS_INT == %d", name, value)
 	default:
@@ -83,9 +97,9 @@ func (h *headers) macro(text, name string) int {
 }
 
 // assertLayouts checks every field; spell turns HIP's names for types and fields into those of the headers.
-func (h *headers) assertLayouts(a ABI, spell func(string) string) {
+func (h *headers) assertLayouts(a ABI, newer []string, spell func(string) string) {
 	width := map[Kind]int{Int32: 4, Int64: 8, Address: 8}
-	for _, ctype := range slices.Concat(structs, scalars, []string{"hipIpcMemHandle_t", "hipDeviceProp_t"}) {
+	for _, ctype := range slices.Concat(structs, newer, scalars, []string{"hipIpcMemHandle_t", "hipDeviceProp_t"}) {
 		layout, known := a.Layout(ctype)
 		if !known {
 			h.t.Errorf("%s has no layout", ctype)
@@ -141,7 +155,8 @@ func checkHIP(h *headers, a ABI, declared []string) {
 			h.t.Errorf("%s is not in the tables", name)
 		}
 	}
-	h.assertLayouts(a, func(name string) string {
+	newer := slices.DeleteFunc(slices.Clone(newerStructs), func(name string) bool { return !slices.Contains(declared, name) })
+	h.assertLayouts(a, newer, func(name string) string {
 		if name == "hipPointerAttribute_t.type" && a.Version < hip60 {
 			return "hipPointerAttribute_t.memoryType"
 		}

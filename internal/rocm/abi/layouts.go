@@ -1,5 +1,7 @@
 package abi
 
+import "slices"
+
 // Kind is how a field is stored.
 type Kind int
 
@@ -31,18 +33,17 @@ func IsHandle(ctype string) bool {
 
 // Layout returns the fields of a C type that callers may set and read.
 func (a ABI) Layout(ctype string) ([]Field, bool) {
-	location := func(offset int) []Field {
-		return []Field{{"location.type", offset, Int32, "hipMemLocationType"}, {"location.id", offset + 4, Int32, ""}}
-	}
+	location := func(offset int) []Field { return inside("location", offset, locationFields) }
 	switch ctype {
-	case "int", "unsigned", "float", "hipGraphExecUpdateResult":
+	case "int", "unsigned", "float", "hipGraphExecUpdateResult", "hipFuncCache_t", "hipSharedMemConfig":
 		return []Field{{Kind: Int32}}, true
-	case "hipStreamCaptureMode", "hipStreamCaptureStatus":
+	case "hipStreamCaptureMode", "hipStreamCaptureStatus", "hipGraphNodeType", "hipMemAccessFlags":
 		return []Field{{Kind: Int32, Enum: ctype}}, true
 	case "size_t", "int64_t", "uint64_t", "unsigned long long":
 		return []Field{{Kind: Int64}}, true
 	case "void *", "const char *", "hipStream_t", "hipEvent_t", "hipMemPool_t", "hipMemGenericAllocationHandle_t",
-		"hipGraph_t", "hipGraphExec_t", "hipGraphNode_t", "hipModule_t", "hipFunction_t", "hiprtcProgram":
+		"hipGraph_t", "hipGraphExec_t", "hipGraphNode_t", "hipModule_t", "hipFunction_t", "hiprtcProgram",
+		"hipCtx_t", "hipUserObject_t", "hipArray_t":
 		return []Field{{Kind: Address}}, true
 	case "hipIpcMemHandle_t", "hipIpcEventHandle_t", "hipDeviceProp_t":
 		return nil, true
@@ -63,7 +64,8 @@ func (a ABI) Layout(ctype string) ([]Field, bool) {
 			{"pitch", 24, Int64, ""}, {"value", 32, Int32, ""}, {"width", 40, Int64, ""},
 		}, true
 	case "hipMemPoolProps":
-		return append(location(8), Field{"allocType", 0, Int32, "hipMemAllocationType"}), true
+		return append(location(8), Field{"allocType", 0, Int32, "hipMemAllocationType"},
+			Field{"handleTypes", 4, Int32, "hipMemHandleType"}), true
 	case "hipMemAccessDesc":
 		return append(location(0), Field{"flags", 8, Int32, "hipMemAccessFlags"}), true
 	case "hipMemAllocationProp":
@@ -71,8 +73,38 @@ func (a ABI) Layout(ctype string) ([]Field, bool) {
 			return append(location(4), Field{"type", 16, Int32, "hipMemAllocationType"}), true
 		}
 		return append(location(8), Field{"type", 0, Int32, "hipMemAllocationType"}), true
+	case "hipMemLocation":
+		return locationFields, true
 	}
-	return nil, false
+	if fields, known := a.copyLayout(ctype); known {
+		return fields, true
+	}
+	return a.graphLayout(ctype)
+}
+
+var locationFields = []Field{{"type", 0, Int32, "hipMemLocationType"}, {"id", 4, Int32, ""}}
+
+// inside returns the fields of a struct that is the member name of another, at an offset.
+func inside(name string, offset int, fields []Field) []Field {
+	moved := slices.Clone(fields)
+	for i := range moved {
+		moved[i].Name = name + "." + moved[i].Name
+		moved[i].Offset += offset
+	}
+	return moved
+}
+
+// sequence returns the fields of one kind that follow each other from an offset.
+func sequence(offset int, kind Kind, names ...string) []Field {
+	width := 8
+	if kind == Int32 {
+		width = 4
+	}
+	fields := make([]Field, len(names))
+	for i, name := range names {
+		fields[i] = Field{Name: name, Offset: offset + i*width, Kind: kind}
+	}
+	return fields
 }
 
 // ArchOffset returns where hipDeviceProp_t has gcnArchName. The product's name is at its start, in CUDA too.
