@@ -218,24 +218,29 @@ func (g *Gate) listUntested() {
 
 // settle returns the command that bisects the subjects. Its flags judge every file alike, so each set of rules needs its own.
 func (g Gate) settle() string {
-	var rules []string
-	arguments := map[string]string{}
+	// A command is made of its start, the arguments that name its subjects, and its end.
+	type frame struct{ start, end string }
+	var frames []frame
+	arguments := map[frame]string{}
 	for _, s := range g.subjects {
-		if selection.Tried(s.ID) && rerun.IsExec(s.Case) {
-			return g.rerun() // bisect takes no command
+		argument, f := " "+text.Word(s.ID), frame{end: g.devicesFlag()}
+		switch {
+		case !selection.Tried(s.ID):
+		case rerun.IsExec(s.Case):
+			argument, f.end = " --case"+argument, rerun.ExecArguments(s.Case, f.end)
+		case rerun.IsTest(s.Case):
+			argument, f = " --case"+argument, frame{" " + rerun.File(s.Case), rerun.Rules(s.Case) + f.end}
+		default:
+			argument, f.end = " "+rerun.File(s.Case), rerun.Rules(s.Case)+f.end
 		}
-		argument, rule := text.Word(s.ID), ""
-		if selection.Tried(s.ID) {
-			argument, rule = rerun.File(s.Case), rerun.Rules(s.Case)
+		if arguments[f] == "" {
+			frames = append(frames, f)
 		}
-		if arguments[rule] == "" {
-			rules = append(rules, rule)
-		}
-		arguments[rule] += " " + argument
+		arguments[f] += argument
 	}
 	var commands []string
-	for _, rule := range rules {
-		commands = append(commands, "hipmatrix bisect"+arguments[rule]+rule+g.devicesFlag())
+	for _, f := range frames {
+		commands = append(commands, "hipmatrix bisect"+f.start+arguments[f]+f.end)
 	}
 	return strings.Join(commands, "; ")
 }

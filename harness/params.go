@@ -45,6 +45,10 @@ type Reproducer struct {
 	Flags, Args []string
 	// With holds the paths of further sources, headers and data files.
 	With []string
+	// Targets narrow a project to these CMake targets and the tests that run them.
+	Targets []string
+	// Packages are Debian's, and are added to each runtime for a project.
+	Packages []string
 }
 
 // Command is any command, which runs in each cell, in a copy of Dir, as the case try/NAME.
@@ -66,6 +70,9 @@ type Params struct {
 	// Reproducers and Commands, if any, run in place of the suite.
 	Reproducers []Reproducer
 	Commands    []Command
+	// KnownTests are tests that the projects have on other releases, as [StoredCases] gives them.
+	// They get a result even if no selected release builds or defines them.
+	KnownTests []results.Case
 
 	// Resume continues this machine's last run, and does only what that lacks.
 	Resume bool

@@ -15,6 +15,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/internal/store/selection"
 	"github.com/hipmatrix/hipmatrix/internal/system/cache"
 	"github.com/hipmatrix/hipmatrix/internal/text"
+	"github.com/hipmatrix/hipmatrix/results"
 )
 
 // coarsePatterns replaces each pattern that reaches into a project or a command by that case's own id, since their
@@ -23,7 +24,7 @@ func coarsePatterns(patterns []string, suite []config.Program) []string {
 	coarse := slices.Clone(patterns)
 	for i, pattern := range patterns {
 		for _, p := range suite {
-			if p.IsHosted() && strings.HasPrefix(strings.ToLower(strings.TrimSpace(pattern)), strings.ToLower(p.ID)+"/") {
+			if p.IsHosted() && reachesInto(pattern, p.ID) {
 				coarse[i] = p.ID
 			}
 		}
@@ -73,42 +74,82 @@ func (w *work) findTests(ctx context.Context) error {
 	return nil
 }
 
-// testsOf returns the selected tests that a project has on any release. It builds for one GPU of each.
+// ErrNothingBuilds is in the error of a run in which no selected release builds any test of a project.
+var ErrNothingBuilds = errors.New("builds on no selected release, so nothing was measured")
+
+// testsOf returns the selected tests that a project has on any release.
 func (w *work) testsOf(ctx context.Context, rig *rig, project config.Program) ([]config.Program, error) {
-	var tests []config.Program
-	var ids []string
-	var message string
+	builds, fault := w.surveyAll(ctx, rig, project)
+	tests := cmake.TestsOfAny(builds)
+	canRun := slices.ContainsFunc(tests, func(test cmake.Test) bool { return test.NotBuilt == "" && !test.NotFound })
+	for _, known := range w.KnownTests {
+		name, isOwn := project.NameOfTest(known)
+		canRun = canRun || isOwn
+		if isOwn && !slices.ContainsFunc(tests, func(test cmake.Test) bool { return test.Name == name }) {
+			tests = append(tests, cmake.Test{Name: name})
+		}
+	}
+	if fault != nil && !canRun {
+		return nil, &RigError{fault}
+	}
+	if err := checkTargets(project, builds); err != nil && len(w.KnownTests) == 0 {
+		return nil, err
+	}
+	if !canRun {
+		return nil, whyNoTests(project, builds)
+	}
+	return selectTests(w.Cases, project, tests)
+}
+
+// surveyAll builds a project for one GPU of each release that can, and returns the builds that came about.
+func (w *work) surveyAll(ctx context.Context, rig *rig, project config.Program) ([]cmake.Build, error) {
+	var builds []cmake.Build
 	var faults []error
-	anyRuns := false
 	for _, cells := range w.plan.ByRuntime() {
 		if !cells[0].NeedsROCm() || cells[0].Runtime.Image != "" {
 			continue
 		}
-		build, err := w.survey(ctx, rig, cells, project)
-		if err != nil {
+		if build, err := w.survey(ctx, rig, cells, project); err != nil {
 			faults = append(faults, fmt.Errorf("%s: %w", cells[0].Runtime.Name(), err))
-			continue
-		}
-		message = cmp.Or(build.NotConfigured, build.Errors, message)
-		for _, test := range build.Tests {
-			anyRuns = anyRuns || len(test.Argv) > 0
-			if definition := project.TestOf(test.Name); !slices.Contains(ids, definition.ID) {
-				tests = append(tests, definition)
-				ids = append(ids, definition.ID)
-			}
+		} else {
+			builds = append(builds, build)
 		}
 	}
+	return builds, errors.Join(faults...)
+}
+
+// checkTargets refuses a target that the project has on none of the releases on which it configures.
+func checkTargets(project config.Program, builds []cmake.Build) error {
+	var known []string
+	for _, build := range builds {
+		known = append(known, build.Targets...)
+	}
+	for _, wanted := range project.Targets {
+		if len(known) > 0 && !slices.Contains(known, wanted) {
+			return fmt.Errorf("%s has no target %q%s", project.Hosted.Folder.Dir, wanted, text.Hint(wanted, known))
+		}
+	}
+	return nil
+}
+
+// whyNoTests returns the error for a project of which no test can run. It has one release's message, not each one's.
+func whyNoTests(project config.Program, builds []cmake.Build) error {
 	dir := project.Hosted.Folder.Dir
-	switch {
-	case anyRuns:
-		return selectTests(w.Cases, project.ID, tests, ids)
-	case len(faults) > 0:
-		return nil, &RigError{errors.Join(faults...)}
-	case message != "":
-		return nil, fmt.Errorf("%s builds on no selected release, so nothing was measured:\n%s", dir, text.Block(message))
+	for _, build := range slices.Backward(builds) {
+		if message := cmp.Or(build.NotConfigured, build.Errors); message != "" {
+			return fmt.Errorf("%s %w:\n%s", dir, ErrNothingBuilds, text.Block(message))
+		}
 	}
-	return nil, fmt.Errorf("%s has no test to run: it needs enable_testing() and add_test(), and a release from a "+
-		"`debian` or `path` source; --flag -DNAME=ON sets an option that turns tests on", dir)
+	switch {
+	case len(builds) == 0:
+		return fmt.Errorf("%s is built with this machine's tools, and so needs a release that is not from an image", dir)
+	case len(project.Targets) > 0:
+		return fmt.Errorf("no test of %s runs %s", dir, strings.Join(project.Targets, " or "))
+	case len(cmake.TestsOfAny(builds)) > 0:
+		return fmt.Errorf("the default build of %s makes none of its tests' programs: name their target with --target", dir)
+	}
+	return fmt.Errorf("%s has no test to run: it needs enable_testing() and add_test(); "+
+		"--flag -DNAME=ON sets an option that turns tests on", dir)
 }
 
 // survey builds a project for the first of a runtime's cells.
@@ -124,15 +165,49 @@ func (w *work) survey(ctx context.Context, rig *rig, cells []target.Planned, pro
 }
 
 // selectTests applies the patterns that reach into a project. Any other pattern that chose it chose all of it.
-func selectTests(patterns []string, project string, tests []config.Program, ids []string) ([]config.Program, error) {
-	var inner []string
+func selectTests(patterns []string, project config.Program, tests []cmake.Test) ([]config.Program, error) {
+	var inner, ids []string
 	for _, pattern := range patterns {
-		if strings.HasPrefix(strings.ToLower(strings.TrimSpace(pattern)), strings.ToLower(project)+"/") {
+		if reachesInto(pattern, project.ID) {
 			inner = append(inner, pattern)
-		} else if _, err := selection.Cases([]string{pattern}, []string{project}); err == nil {
-			return tests, nil
+		} else if _, err := selection.Cases([]string{pattern}, []string{project.ID}); err == nil {
+			inner = nil
+			break
 		}
 	}
+	for _, test := range tests {
+		ids = append(ids, project.TestOf(test.Name).ID)
+	}
 	chosen, err := selection.Cases(inner, ids)
-	return slices.DeleteFunc(tests, func(test config.Program) bool { return !slices.Contains(chosen, test.ID) }), err
+	isChosen := func(test cmake.Test) bool { return slices.Contains(chosen, project.TestOf(test.Name).ID) }
+	var cases []config.Program
+	for _, test := range cmake.Choose(tests, isChosen) {
+		cases = append(cases, project.TestOf(test.Name))
+	}
+	return cases, err
+}
+
+// reachesInto reports whether a pattern chooses among the tests of a project or a command.
+func reachesInto(pattern, id string) bool {
+	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(pattern)), strings.ToLower(id)+"/")
+}
+
+// StoredCases returns those of the stored cases that a run would define in the same way now: its own cases, and
+// the tests of its projects and commands. What was measured with other files or options is left out.
+func StoredCases(p Params, stored []results.Case) ([]results.Case, error) {
+	p.Progress = nil
+	w, err := prepare(p, true)
+	if err != nil {
+		return nil, err
+	}
+	defer w.display.Close()
+	if err := w.sealCases(); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(stored), func(c results.Case) bool {
+		return !slices.ContainsFunc(w.plan.Cases, func(planned config.Program) bool {
+			_, isTest := planned.NameOfTest(c)
+			return isTest || planned.ID == c.ID && planned.Hash == c.Hash
+		})
+	}), nil
 }

@@ -130,6 +130,7 @@ func (w *work) suite() ([]config.Program, error) {
 	for _, r := range w.Reproducers {
 		p, err := config.ReadProgram(r.Path, config.ProgramOptions{
 			Expect: r.Expect, Reject: r.Reject, Flags: r.Flags, Args: r.Args, With: r.With, Timeout: r.Timeout,
+			Targets: r.Targets, Packages: r.Packages,
 		})
 		if err != nil {
 			return nil, err

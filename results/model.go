@@ -52,6 +52,10 @@ type Case struct {
 	With  []File   `json:"with,omitempty"`
 	Flags []string `json:"flags,omitempty"`
 	Args  []string `json:"args,omitempty"`
+	// Targets are the CMake targets to which a project's build is narrowed.
+	Targets []string `json:"targets,omitempty"`
+	// Packages are the Debian packages that are added for a project or a command.
+	Packages []string `json:"packages,omitempty"`
 	// Public marks a user's case whose code and source an export may send. It does not count in the hash.
 	Public bool `json:"public,omitempty"`
 	// Hash changes when what the case does or checks changes, and not with its wording.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ func init() { commands = append(commands, bisectCommand) }
 
 func bisectCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "bisect CASE...|FILE...",
+		Use:     "bisect CASE...|FILE...|DIR|--name NAME -- COMMAND...",
 		GroupID: groupMeasure,
 		Short:   "Find the releases at which a behaviour changes, in few runs",
 		Long: `Narrow down each place where the cases go from failing to passing or back, by
@@ -30,21 +31,32 @@ running them on as few releases as possible, and print the gate.
 
 It starts from what the store knows. The candidates are all releases in
 matrix.toml, unless --set or --rocm narrows them. A release that gives no evidence
-is stepped over. A CASE is as for "gate"; a FILE is a reproducer as for "try", and
-needs the same --expect, --reject and --timeout as it had there.`,
+is stepped over. A CASE is as for "gate". A FILE or a DIR is as for "try", and a
+COMMAND is as for "exec"; each needs the same flags as it had there. --case then
+chooses among the tests of the project or the command.`,
 		Example: `  hipmatrix bisect async/zero-size
   hipmatrix bisect symbol:hipLaunchHostFunc --gpu virtual:gfx90a
-  hipmatrix bisect bug.cpp --set nightly`,
+  hipmatrix bisect bug.cpp --set nightly
+  hipmatrix bisect . --case try/mylib/pool
+  hipmatrix bisect --name check -- make check`,
 	}
 	flags, format, lang, reproducers := addMeasureFlags(command), formatFlag(command), languageFlag(command), addReproducerFlags(command)
 	_ = command.Flags().MarkHidden("resume") // a bisection always goes on from the store
+	name := command.Flags().String("name", "", "bisect the command after --, as the case try/`NAME`")
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		b := bisection{params: flags.params(command), view: selectFlags{gpus: flags.gpus, variants: flags.variants}}
-		files := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !isReproducer(arg) })
-		if b.params.Reproducers, err = reproducers.of(files); err != nil {
+		var patterns []string
+		if *name != "" {
+			b.params.Commands, err = reproducers.command(command, *name, args)
+		} else {
+			files := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return !isReproducer(arg) })
+			b.params.Reproducers, err = reproducers.of(files)
+			patterns = slices.DeleteFunc(args, isReproducer)
+		}
+		if err != nil {
 			return err
 		}
-		if err := b.prepare(slices.Concat(slices.DeleteFunc(args, isReproducer), flags.cases)); err != nil {
+		if err := b.prepare(slices.Concat(patterns, flags.cases)); err != nil {
 			return err
 		}
 		if err := b.search(command.Context()); err != nil {
@@ -75,7 +87,8 @@ func isReproducer(arg string) bool {
 type bisection struct {
 	params harness.Params
 	view   selectFlags // the part of the store that the question is about
-	cases  []string    // without the reproducers, whose ids the store tells
+	cases  []string    // those that are known before a run
+	own    ownCases    // those whose ids the store tells
 
 	candidates []string // not yet tried
 	tried      []string
@@ -88,10 +101,11 @@ type bisection struct {
 
 // prepare checks the request, and finds the candidates and the cases to run.
 func (b *bisection) prepare(patterns []string) (err error) {
+	isTried := len(b.params.Reproducers)+len(b.params.Commands) > 0
 	switch {
-	case len(patterns)+len(b.params.Reproducers) == 0:
+	case len(patterns) == 0 && !isTried:
 		return errors.New("name a case or a reproducer, as in `hipmatrix bisect async/zero-size`")
-	case len(patterns) > 0 && len(b.params.Reproducers) > 0:
+	case isTried && slices.ContainsFunc(patterns, func(pattern string) bool { return !selection.Tried(pattern) }):
 		return errors.New("name either cases or reproducers; a [[case]] in matrix.toml makes a reproducer a case")
 	}
 	if len(b.params.Sets) == 0 {
@@ -101,20 +115,27 @@ func (b *bisection) prepare(patterns []string) (err error) {
 		b.params.RunID = results.NewID(time.Now())
 	}
 	b.params.Resume = false
-	if b.candidates, err = harness.Releases(b.params.Selection); err != nil || len(patterns) == 0 {
+	if b.candidates, err = harness.Releases(b.params.Selection); err != nil {
 		return err
+	}
+	if isTried {
+		b.params.Cases = patterns
+		b.own = triedCases(b.params, patterns)
+		return nil
 	}
 	suite, err := harness.Cases(b.params.Config)
 	if err != nil {
 		return err
 	}
-	if b.cases, err = gateCases(suite, patterns); err != nil {
-		if slices.ContainsFunc(patterns, selection.Tried) {
-			return errors.New("to bisect a reproducer, name its file, as in `hipmatrix bisect bug.cpp`")
-		}
+	if slices.ContainsFunc(patterns, selection.Tried) {
+		return errors.New("to bisect what was tried, name its file, as in `hipmatrix bisect bug.cpp`, " +
+			"its folder, or its command, as in `hipmatrix bisect --name check -- make check`")
+	}
+	if b.cases, b.own, err = divideCases(suite, patterns); err != nil {
 		return err
 	}
 	b.params.Cases = slices.DeleteFunc(slices.Clone(b.cases), func(id string) bool { return strings.HasPrefix(id, gates.SymbolPrefix) })
+	b.params.Cases = append(b.params.Cases, b.own.patterns...)
 	if len(b.params.Cases) == 0 {
 		// A run records the exported functions whatever its cases, so a plain one will do.
 		plain := slices.IndexFunc(suite, func(c results.Case) bool { return c.Layer == results.LayerRuntime && !c.Exhausts && c.Repeats == 0 })
@@ -124,6 +145,11 @@ func (b *bisection) prepare(patterns []string) (err error) {
 }
 
 func (b *bisection) search(ctx context.Context) error {
+	if b.own.hasProject {
+		if err := b.findTests(ctx); err != nil {
+			return err
+		}
+	}
 	for {
 		if err := b.review(); err != nil {
 			return err
@@ -132,20 +158,43 @@ func (b *bisection) search(ctx context.Context) error {
 		if !more || b.unanswered != nil && len(b.tried) > len(b.rigFailed) {
 			return nil
 		}
-		b.say("measuring ROCm %s", next)
-		step := b.params
-		step.ROCm = []string{next}
-		b.candidates, b.tried = slices.DeleteFunc(b.candidates, func(release string) bool { return release == next }), append(b.tried, next)
-		report, err := harness.Run(ctx, step)
-		switch {
-		case ctx.Err() != nil:
-			return exitError{statusRig, errors.New("interrupted; the same command goes on from the results so far")}
-		case err != nil && report == nil:
-			return withStatus(err)
-		case err != nil:
-			b.rigFailed = append(b.rigFailed, next)
+		if err := b.measure(ctx, b.params, next); err != nil {
+			return err
 		}
 	}
+}
+
+// findTests measures what the store lacks on the newest release that builds the project, since only a build tells
+// which tests there are. Any newer release stays a candidate, on which those tests are then missing.
+func (b *bisection) findTests(ctx context.Context) (newest error) {
+	step := b.params
+	step.Changed = true
+	for _, release := range slices.Backward(slices.SortedFunc(slices.Values(b.candidates), results.CompareReleases)) {
+		err := b.measure(ctx, step, release)
+		if !errors.Is(err, harness.ErrNothingBuilds) {
+			return err
+		}
+		newest = cmp.Or(newest, err)
+	}
+	return newest
+}
+
+// measure runs the cases on one of the candidates.
+func (b *bisection) measure(ctx context.Context, step harness.Params, release string) error {
+	b.say("measuring ROCm %s", release)
+	step.ROCm = []string{release}
+	report, err := harness.Run(ctx, step)
+	switch {
+	case ctx.Err() != nil:
+		return exitError{statusRig, errors.New("interrupted; the same command goes on from the results so far")}
+	case err != nil && report == nil:
+		return withStatus(err)
+	case err != nil:
+		b.rigFailed = append(b.rigFailed, release)
+	}
+	b.candidates = slices.DeleteFunc(b.candidates, func(candidate string) bool { return candidate == release })
+	b.tried = append(b.tried, release)
+	return nil
 }
 
 // review derives the gate from the store as it now is.
@@ -158,10 +207,13 @@ func (b *bisection) review() error {
 	if err == nil {
 		m, err = b.view.focus(m, &question)
 	}
+	if err == nil && b.own.exist {
+		var own []string
+		own, b.params.KnownTests, err = b.own.find(b.params, m)
+		question.Cases = append(question.Cases, own...)
+		dropOutdated(m, own)
+	}
 	if err == nil {
-		for _, reproducer := range b.params.Reproducers {
-			question.Cases = append(question.Cases, casesOf(m, reproducer.Path)...)
-		}
 		b.gate, err = gates.Derive(m, question)
 	}
 	b.unanswered = err
@@ -193,19 +245,4 @@ func (b *bisection) conclude() error {
 
 func (b *bisection) say(format string, args ...any) {
 	fmt.Fprintf(b.params.Progress, "bisect: "+format+"\n", args...)
-}
-
-// casesOf returns the ids of a reproducer, or of all tests of a project. Until it
-// has run they are not known, and it returns the path, which Derive reports as unknown.
-func casesOf(m *results.Matrix, path string) []string {
-	var ids []string
-	for _, definition := range m.Cases {
-		if selection.Tried(definition.ID) && filepath.Base(definition.Source) == filepath.Base(path) {
-			ids = append(ids, definition.ID)
-		}
-	}
-	if len(ids) == 0 {
-		return []string{path}
-	}
-	return ids
 }

@@ -38,23 +38,31 @@ into the folder, each of its tests becomes the case try/NAME/TEST.`,
 	command.Flags().StringVar(&wanted.Name, "name", "", "keep the result as the case try/`NAME`")
 	command.Flags().StringArrayVar(&wanted.Packages, "package", nil, packageUsage)
 	command.Flags().StringVar(&timeout, "timeout", "", "the `TIME` after which the command counts as hanging (default 30m)")
-	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		switch {
-		case command.ArgsLenAtDash() != 0 || len(args) == 0:
-			return errors.New("give the command after --, as in `hipmatrix exec --name check -- make check`")
-		case wanted.Name == "":
-			return errors.New("give --name NAME, under which the results are kept")
-		case timeout != "":
-			if wanted.Timeout, err = duration.Parse(timeout); err != nil {
-				return fmt.Errorf("--timeout: %w", err)
-			}
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if err := completeCommand(&wanted, command, args, timeout); err != nil {
+			return err
 		}
-		wanted.Argv = args
 		p := flags.params(command)
 		p.Commands = []harness.Command{wanted}
 		return runAndShow(command, p, reports.Format(*format))
 	}
 	return command
+}
+
+// completeCommand gives a command that the flags have begun its words, which follow --, and its deadline.
+func completeCommand(wanted *harness.Command, command *cobra.Command, args []string, timeout string) (err error) {
+	wanted.Argv = args
+	switch {
+	case command.ArgsLenAtDash() != 0 || len(args) == 0:
+		return fmt.Errorf("give the command after --, as in `%s --name check -- make check`", command.CommandPath())
+	case wanted.Name == "":
+		return errors.New("give --name NAME, under which the results are kept")
+	case timeout != "":
+		if wanted.Timeout, err = duration.Parse(timeout); err != nil {
+			return fmt.Errorf("--timeout: %w", err)
+		}
+	}
+	return nil
 }
 
 func shellCommand() *cobra.Command {

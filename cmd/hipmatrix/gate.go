@@ -182,7 +182,10 @@ func writeHeader(w io.Writer, m *results.Matrix, question gates.Question) error 
 // writeGate prints a gate, and ends with status 1 if it has no condition.
 func writeGate(w io.Writer, gate gates.Gate, selected *selectFlags, lang gates.Language, format string) error {
 	if gate.Settle != "" && len(selected.gpus) > 0 {
-		gate.Settle += " --gpu " + strings.Join(strings.Fields(strings.Join(selected.gpus, ",")), "")
+		// What follows -- is the user's own command, so the flag goes before that.
+		ours, _, _ := strings.Cut(gate.Settle, " -- ")
+		gpus := strings.Join(strings.Fields(strings.Join(selected.gpus, ",")), "")
+		gate.Settle = ours + " --gpu " + gpus + gate.Settle[len(ours):]
 	}
 	condition := gate.Condition(lang)
 	var err error

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/harness"
 	"github.com/hipmatrix/hipmatrix/internal/probe/pattern"
+	"github.com/hipmatrix/hipmatrix/internal/store/rerun"
 	"github.com/hipmatrix/hipmatrix/internal/text/duration"
 	"github.com/hipmatrix/hipmatrix/reports"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -38,7 +39,7 @@ word, as in [PASS], are plain text.`,
 		Example: `  hipmatrix try saxpy.hip
   hipmatrix try bug.cpp --expect 'status: 0' --reject 'invalid argument'
   hipmatrix try bug.cpp --with helper.cpp --flag -DSIZE=64 --arg 3
-  hipmatrix try . --flag -DWITH_TESTS=ON
+  hipmatrix try . --flag -DWITH_TESTS=ON --target unit_tests
   hipmatrix try bug.c --rocm 7.2 --gpu virtual:gfx90a --timeout 5s`,
 		Args: cobra.MinimumNArgs(1),
 	}
@@ -76,7 +77,11 @@ func warnIfMissingEverywhere(w io.Writer, m *results.Matrix) {
 	for _, definition := range m.Cases {
 		evidence := slices.DeleteFunc(slices.Clone(m.Of(definition.ID)), func(r results.Result) bool { return !r.Outcome.IsEvidence() })
 		if len(evidence) > 0 && !slices.ContainsFunc(evidence, func(r results.Result) bool { return r.Outcome != results.Missing }) {
-			fmt.Fprintf(w, "warning: %q builds on none of these releases, so the fault may be its own\n", definition.Source)
+			name := definition.Source
+			if rerun.IsTest(definition) {
+				name = definition.ID
+			}
+			fmt.Fprintf(w, "warning: %q builds on none of these releases, so the fault may be its own\n", name)
 		}
 	}
 }
@@ -85,6 +90,7 @@ func warnIfMissingEverywhere(w io.Writer, m *results.Matrix) {
 type reproducerFlags struct {
 	expect, reject    patternFlags
 	with, flags, args []string
+	targets, packages []string
 	timeout           string
 }
 
@@ -103,6 +109,8 @@ func addReproducerFlags(command *cobra.Command) *reproducerFlags {
 	flags.StringArrayVar(&r.reject.regex, "reject-regex", nil, "as --reject, for a regular `EXPRESSION`")
 	flags.StringArrayVar(&r.with, "with", nil, "another source, header or data `FILE` of the program; repeatable")
 	flags.StringArrayVar(&r.flags, "flag", nil, "one `FLAG` for the compiler and the linker, or for CMake; repeatable")
+	flags.StringArrayVar(&r.targets, "target", nil, "build only this CMake `TARGET`, and run the tests that use it; repeatable")
+	flags.StringArrayVar(&r.packages, "package", nil, packageUsage)
 	flags.StringArrayVar(&r.args, "arg", nil, "one argument, `ARG`, for the program; repeatable")
 	flags.StringVar(&r.timeout, "timeout", "", "the `TIME` after which the program counts as hanging, such as 10s")
 	return r
@@ -129,7 +137,7 @@ func (p patternFlags) patterns(flag string) ([]string, error) {
 
 // of returns the files as reproducers that are built, run and judged so.
 func (r *reproducerFlags) of(files []string) (all []harness.Reproducer, err error) {
-	rules := harness.Reproducer{With: r.with, Flags: r.flags, Args: r.args}
+	rules := harness.Reproducer{With: r.with, Flags: r.flags, Args: r.args, Targets: r.targets, Packages: r.packages}
 	if rules.Expect, err = r.expect.patterns("--expect"); err != nil {
 		return nil, err
 	}
@@ -141,6 +149,8 @@ func (r *reproducerFlags) of(files []string) (all []harness.Reproducer, err erro
 		return nil, errors.New("--expect, --reject and --timeout are for a reproducer's file")
 	case len(files) == 0 && len(r.with)+len(r.flags)+len(r.args) > 0:
 		return nil, errors.New("--with, --flag and --arg are for a reproducer's file")
+	case len(files) == 0 && len(r.targets)+len(r.packages) > 0:
+		return nil, errors.New("--target and --package are for the folder of a CMake project")
 	case r.timeout != "":
 		if rules.Timeout, err = duration.Parse(r.timeout); err != nil {
 			return nil, fmt.Errorf("--timeout: %w", err)

@@ -3,11 +3,13 @@ package cmake
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,10 +24,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/internal/system/folder"
 )
 
-const (
-	buildDeadline = 6 * time.Hour
-	maxMessage    = 8 << 10
-)
+const buildDeadline = 6 * time.Hour
 
 // Params describe one build.
 type Params struct {
@@ -36,6 +35,8 @@ type Params struct {
 	Dir string
 	// Flags go to the cmake that configures.
 	Flags []string
+	// Targets, if there are any, are all that is built, and only the tests that run them are listed.
+	Targets []string
 	// Env is the whole environment.
 	Env  []string
 	Jobs int
@@ -48,10 +49,34 @@ type Build struct {
 	// Errors holds the errors of the targets that did not build.
 	Errors string
 	Tests  []Test
+	// Targets names all of the project's targets.
+	Targets []string
+}
+
+// Test returns the test of a name. One that the build lacks may be that of a program that was not built, and so
+// could not list it. It then has that program's errors.
+func (b Build) Test(name string) (test Test, isDefined bool) {
+	for _, other := range b.Tests {
+		if other.Name == name {
+			return other, true
+		}
+		if other.StandsIn {
+			test.NotBuilt = cmp.Or(test.NotBuilt, other.NotBuilt)
+		}
+	}
+	return test, false
 }
 
 func (p Params) source() string { return filepath.Join(p.Dir, "source") }
 func (p Params) binary() string { return filepath.Join(p.Dir, "build") }
+
+// stamp is the file that holds the digest of the project from which the build folder was configured.
+func (p Params) stamp() string { return filepath.Join(p.Dir, "digest") }
+
+func (p Params) isConfigured() bool {
+	digest, _ := os.ReadFile(p.stamp())
+	return string(digest) == p.Digest
+}
 
 // Make builds as much of the project as it can. An error is a fault of the rig.
 func Make(ctx context.Context, p Params) (Build, error) {
@@ -70,30 +95,92 @@ func Make(ctx context.Context, p Params) (Build, error) {
 	if message, err := p.configure(ctx); message != "" || err != nil {
 		return Build{NotConfigured: message}, err
 	}
-	var build Build
-	// -k lets the other targets build, and -O keeps the messages of each together.
-	output, failed, err := p.run(ctx, "cmake", "--build", p.binary(), "--parallel", strconv.Itoa(p.Jobs), "--", "-k", "-O")
+	targets, err := p.readTargets()
 	if err != nil {
 		return Build{}, err
 	}
-	if failed {
-		if err := program.RigFaultIn(output); err != nil {
-			// A file that was cut short would pass for up to date.
-			return Build{}, errors.Join(err, os.RemoveAll(p.Dir))
-		}
-		build.Errors = p.tidy(output)
+	failure, err := p.compile(ctx, targets)
+	if err != nil {
+		return Build{}, err
 	}
-	build.Tests, err = p.listTests(ctx, failed)
-	return build, err
+	build := Build{Targets: slices.Sorted(maps.Keys(targets.byName))}
+	if build.Tests, err = p.listTests(ctx); err != nil {
+		return Build{}, err
+	}
+	if len(p.Targets) > 0 {
+		build.Tests = p.testsOfTargets(build.Tests, targets)
+	}
+	if failure != "" {
+		build.Errors = p.tidy(failure)
+		build.blame(targets, p.errorsByTarget(failure))
+	}
+	return build, nil
+}
+
+// Reserve keeps other cells and other runs out of a build, since tests write into its folders.
+func Reserve(ctx context.Context, p Params) (release func(), err error) {
+	release, err = cache.Lock(ctx, p.Dir)
+	if err == nil && !p.isConfigured() {
+		release()
+		return nil, fmt.Errorf("another run has built %s from other files meanwhile", p.Project.Dir)
+	}
+	return release, err
+}
+
+// compile builds the targets, and returns the build's output if any of them failed.
+func (p Params) compile(ctx context.Context, targets graph) (failure string, err error) {
+	args := []string{"--build", p.binary(), "--parallel", strconv.Itoa(p.Jobs)}
+	wanted := targets.existing(p.Targets)
+	if len(wanted) > 0 {
+		args = slices.Concat(args, []string{"--target"}, wanted)
+	} else if len(p.Targets) > 0 {
+		return "", nil
+	}
+	// -k lets the other targets build, and -O keeps the messages of each together.
+	output, failed, err := p.run(ctx, "cmake", append(args, "--", "-k", "-O")...)
+	if !failed {
+		return "", err
+	}
+	if err := program.MachineFaultIn(output); err != nil {
+		// A file that was cut short would pass for up to date.
+		return "", errors.Join(err, os.RemoveAll(p.Dir))
+	}
+	if strings.Contains(output, "Process terminated due to timeout") {
+		return "", fmt.Errorf("a step of the build took too long, perhaps on a busy machine: %.2000s", p.tidy(output))
+	}
+	return output, nil
+}
+
+// testsOfTargets returns the tests that use the wanted targets and no others, with their fixtures.
+func (p Params) testsOfTargets(tests []Test, targets graph) []Test {
+	built := targets.withDependencies(p.Targets)
+	return Choose(tests, func(test Test) bool {
+		used, _ := targets.usedBy(test)
+		return len(used) > 0 && !slices.ContainsFunc(used, func(name string) bool { return !slices.Contains(built, name) })
+	})
+}
+
+// blame gives each test whose program is not there the errors of its own target, or else of one that it depends on.
+func (b *Build) blame(targets graph, errorsOf map[string]string) {
+	for i, test := range b.Tests {
+		_, absent := targets.usedBy(test)
+		for _, name := range targets.withDependencies(absent) {
+			b.Tests[i].NotBuilt = cmp.Or(b.Tests[i].NotBuilt, errorsOf[name])
+		}
+		// The helpers that add a stand-in do not all name it after its target.
+		if test.StandsIn && len(targets.existing(absent)) == 0 {
+			b.Tests[i].NotBuilt = b.Errors
+		}
+	}
 }
 
 // configure brings the copy and the build folder up to date, and returns CMake's message if it refuses the project.
 func (p Params) configure(ctx context.Context) (message string, err error) {
-	stamp := filepath.Join(p.Dir, "configured")
-	if digest, _ := os.ReadFile(stamp); string(digest) == p.Digest {
+	if p.isConfigured() {
 		return "", nil
 	}
-	if err := errors.Join(os.RemoveAll(stamp), p.Project.Mirror(p.source()), p.removeLinked()); err != nil {
+	err = errors.Join(os.RemoveAll(p.stamp()), p.Project.Mirror(p.source()), p.removeLinked(), p.askForTargets())
+	if err != nil {
 		return "", fmt.Errorf("copying the project: %w", err)
 	}
 	if copied, err := (folder.Folder{Dir: p.source()}).Digest(); err == nil && copied != p.Digest {
@@ -110,7 +197,7 @@ func (p Params) configure(ctx context.Context) (message string, err error) {
 		// CMake would remember what it did not find.
 		return p.tidy(output), errors.Join(program.MachineFaultIn(output), os.RemoveAll(p.binary()))
 	}
-	return "", os.WriteFile(stamp, []byte(p.Digest), 0o600)
+	return "", os.WriteFile(p.stamp(), []byte(p.Digest), 0o600)
 }
 
 // removeLinked removes the programs and libraries of an earlier build, and keeps its
@@ -158,20 +245,4 @@ func (p Params) run(ctx context.Context, tool string, args ...string) (output st
 		return "", false, fmt.Errorf("%s did not finish: %w", tool, errors.Join(err, ctx.Err()))
 	}
 	return printed.String(), false, nil
-}
-
-// tidy leaves of a tool's output what begins with its first error, without the lines of progress and our folders.
-func (p Params) tidy(output string) string {
-	var kept strings.Builder
-	for line := range strings.Lines(strings.NewReplacer(p.source()+"/", "", p.binary(), "BUILD").Replace(output)) {
-		isProgress := strings.HasPrefix(line, "-- ") || strings.HasPrefix(line, "[") || strings.HasPrefix(line, "See also")
-		if !isProgress && (kept.Len() > 0 || strings.Contains(strings.ToLower(line), "error")) {
-			kept.WriteString(line)
-		}
-	}
-	message := strings.TrimSpace(kept.String())
-	if message == "" {
-		message = "it failed, and printed no error: " + output[max(0, len(output)-maxMessage/2):]
-	}
-	return strings.ToValidUTF8(message[:min(len(message), maxMessage)], "")
 }

@@ -3,29 +3,42 @@ package cmake
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
+	"os/exec"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/hipmatrix/hipmatrix/internal/probe/pattern"
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 	"github.com/hipmatrix/hipmatrix/internal/system/child"
+	"github.com/hipmatrix/hipmatrix/internal/text/lazyregexp"
 )
+
+// standInMark is in the name of the test that stands for those that a program would have listed, had it been built.
+// The helpers of GoogleTest and Catch2 put the target's name before it.
+const standInMark = "_NOT_BUILT"
 
 // Test is one test that ctest knows.
 type Test struct {
-	Name string
-	// Argv is empty if the test's program was not built.
+	Name    string
 	Argv    []string
 	Dir     string
-	Env     []string
 	Timeout time.Duration
 	Judge   wire.Judge
 	// Skip says why the test cannot run, if it cannot.
 	Skip string
+	// NotBuilt holds the errors that kept the test's program from being built.
+	NotBuilt string
+	// NotFound means that ctest finds no program for the test. Argv then holds only the name that it looked for.
+	NotFound bool
+	// StandsIn marks the test that stands for all those of a program that was not built.
+	StandsIn bool
+
+	env, modifications               []string
+	depends                          []string
+	requiredFixtures, servedFixtures []string
 }
 
 // listing is what `ctest --show-only=json-v1` prints.
@@ -40,12 +53,9 @@ type listing struct {
 	}
 }
 
-// listTests asks ctest for the tests, in the order in which it would run them.
-func (p Params) listTests(ctx context.Context, buildFailed bool) ([]Test, error) {
-	command := child.Command(ctx, "ctest", "--show-only=json-v1")
-	command.Dir = p.binary()
-	command.Env = p.Env
-	printed, err := command.Output()
+// listTests asks ctest for the tests, and puts them in an order in which it could run them.
+func (p Params) listTests(ctx context.Context) ([]Test, error) {
+	printed, err := p.ctest(ctx, "--show-only=json-v1")
 	var listed listing
 	if err == nil {
 		err = json.Unmarshal(printed, &listed)
@@ -53,30 +63,46 @@ func (p Params) listTests(ctx context.Context, buildFailed bool) ([]Test, error)
 	if err != nil {
 		return nil, fmt.Errorf("ctest did not list the tests: %w", err)
 	}
+	sought := sync.OnceValue(func() map[string]string { return p.soughtPrograms(ctx) })
 	var tests []Test
 	for _, entry := range listed.Tests {
-		if len(entry.Command) == 0 && strings.Contains(entry.Name, "_NOT_BUILT") {
-			continue // it stands for the tests that a program would have listed
+		test := Test{Name: entry.Name, Argv: entry.Command, Dir: p.binary(), NotFound: len(entry.Command) == 0}
+		if test.NotFound {
+			test.Argv = []string{sought()[test.Name]}
+			test.StandsIn = strings.Contains(test.Name, standInMark)
 		}
-		test := Test{Name: entry.Name, Argv: entry.Command, Dir: p.binary()}
 		for _, property := range entry.Properties {
 			if err := test.set(property.Name, property.Value); err != nil {
 				test.Skip = fmt.Sprintf("hipmatrix cannot follow the test's %s: %s", property.Name, err)
 			}
 		}
-		if buildFailed && slices.ContainsFunc(test.Argv, p.isAbsentProduct) {
-			test.Argv = nil
-		}
 		tests = append(tests, test)
 	}
-	return tests, nil
+	return inOrder(tests), nil
 }
 
-// isAbsentProduct reports whether a word names a program that should be in the build folder, as when a script is
-// given the program to run. A file that the test will write usually has an extension, and a program has none.
-func (p Params) isAbsentProduct(word string) bool {
-	_, err := os.Stat(word)
-	return err != nil && strings.HasPrefix(word, p.binary()+"/") && slices.Contains([]string{"", ".so"}, filepath.Ext(word))
+func (p Params) ctest(ctx context.Context, option string) ([]byte, error) {
+	command := child.Command(ctx, "ctest", option)
+	command.Dir = p.binary()
+	command.Env = p.Env
+	printed, err := command.Output()
+	if exit, ended := errors.AsType[*exec.ExitError](err); ended {
+		err = fmt.Errorf("%w: %s", err, p.tidy(string(exit.Stderr)))
+	}
+	return printed, err
+}
+
+// notFound matches what ctest's plain list has for a test whose program it does not find.
+var notFound = lazyregexp.New(`(?m)^Could not find executable (.*)\n(?s:.*?)^ *Test +#\d+: (.*?)(?: \(Disabled\))?$`)
+
+// soughtPrograms returns the programs that ctest does not find, by the test's name. Its JSON leaves them out.
+func (p Params) soughtPrograms(ctx context.Context) map[string]string {
+	printed, _ := p.ctest(ctx, "--show-only") // It has just listed them as JSON.
+	programs := map[string]string{}
+	for _, match := range notFound().FindAllStringSubmatch(string(printed), -1) {
+		programs[match[2]] = match[1]
+	}
+	return programs
 }
 
 // set takes one of the test's properties.
@@ -85,7 +111,18 @@ func (t *Test) set(name string, value json.RawMessage) error {
 	case "WORKING_DIRECTORY":
 		return json.Unmarshal(value, &t.Dir)
 	case "ENVIRONMENT":
-		return json.Unmarshal(value, &t.Env)
+		return json.Unmarshal(value, &t.env)
+	case "ENVIRONMENT_MODIFICATION":
+		return json.Unmarshal(value, &t.modifications)
+	case "DEPENDS":
+		return json.Unmarshal(value, &t.depends)
+	case "FIXTURES_REQUIRED":
+		return json.Unmarshal(value, &t.requiredFixtures)
+	case "FIXTURES_SETUP", "FIXTURES_CLEANUP":
+		var fixtures []string
+		err := json.Unmarshal(value, &fixtures)
+		t.servedFixtures = append(t.servedFixtures, fixtures...)
+		return err
 	case "SKIP_RETURN_CODE":
 		return json.Unmarshal(value, &t.Judge.SkipStatus)
 	case "WILL_FAIL":
@@ -103,8 +140,6 @@ func (t *Test) set(name string, value json.RawMessage) error {
 		return err
 	case "DISABLED":
 		t.Skip = "the project has disabled this test"
-	case "ENVIRONMENT_MODIFICATION":
-		t.Skip = "hipmatrix does not follow the test's ENVIRONMENT_MODIFICATION"
 	}
 	return nil
 }

@@ -59,8 +59,9 @@ func (p Program) IsWholeProject() bool {
 }
 
 var (
-	suiteID     = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]{0,59}$`)
-	packageName = regexp.MustCompile(`^[a-z0-9][a-z0-9+.-]*[a-z0-9+]$`)
+	suiteID      = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]{0,59}$`)
+	packageName  = regexp.MustCompile(`^[a-z0-9][a-z0-9+.-]*[a-z0-9+]$`)
+	ownCMakeFlag = regexp.MustCompile(`^(-[SBG]|--preset|--build)`)
 	// interpreters run the scripts that name none themselves.
 	interpreters = map[string]string{".py": "python3", ".sh": "sh", ".bash": "bash", ".jl": "julia"}
 )
@@ -103,11 +104,13 @@ func isELF(path string) bool {
 
 // hostedCase returns what all hosted cases but scripts have in common.
 func hostedCase(id, source string, hosted Hosted, options ProgramOptions) Program {
+	hosted.Packages = options.Packages
 	p := Program{File: filepath.Base(source), Hosted: &hosted, Deadline: options.Timeout}
 	p.Judge = wire.Judge{Expect: options.Expect, Reject: options.Reject}
 	p.Case = results.Case{
 		ID: id, Source: source, Layer: results.LayerRuntime, Claim: claimOf(p.File, options),
 		Flags: options.Flags, Args: options.Args, Expect: options.Expect, Reject: options.Reject,
+		Targets: options.Targets, Packages: options.Packages,
 	}
 	if options.Timeout > 0 {
 		p.Timeout = options.Timeout.String()
@@ -158,6 +161,9 @@ func readProject(dir string, options ProgramOptions) (Program, error) {
 	if len(options.With)+len(options.Args)+len(options.Expect)+len(options.Reject) > 0 {
 		return Program{}, fmt.Errorf("%s is a CMake project, whose tests have their own files, arguments and patterns", dir)
 	}
+	if err := cmp.Or(checkCMakeFlags(options.Flags), checkPackages(options.Packages)); err != nil {
+		return Program{}, err
+	}
 	resolved, err := resolvedPath(dir)
 	id := selection.TryPrefix + notInID.ReplaceAllString(filepath.Base(resolved), "-")
 	source := filepath.Clean(dir)
@@ -165,6 +171,28 @@ func readProject(dir string, options ProgramOptions) (Program, error) {
 		source = filepath.Base(resolved) // a path may tell the user's name
 	}
 	return hostedCase(id, source, Hosted{Kind: Project, Folder: folder.Folder{Dir: resolved, SkipBuilds: true}}, options), err
+}
+
+// checkCMakeFlags refuses the flags that would move the build or change its generator.
+func checkCMakeFlags(flags []string) error {
+	for _, flag := range flags {
+		switch {
+		case ownCMakeFlag.MatchString(flag):
+			return fmt.Errorf("CMake cannot be given %s, because hipmatrix chooses the folders and builds with make", flag)
+		case flag == "" || strings.ContainsRune(flag, 0):
+			return fmt.Errorf("%q is no flag for CMake", flag)
+		}
+	}
+	return nil
+}
+
+func checkPackages(packages []string) error {
+	for _, wanted := range packages {
+		if !packageName.MatchString(wanted) {
+			return fmt.Errorf("%q is not the name of a Debian package", wanted)
+		}
+	}
+	return nil
 }
 
 // ReadCommand describes a command that runs in a copy of dir as the case try/NAME. The files are read by Seal.
@@ -176,18 +204,12 @@ func ReadCommand(name, dir string, argv, packages []string, options ProgramOptio
 		return Program{}, errors.New("there is no command to run")
 	}
 	options.Args = argv
-	options.Flags = nil
-	for _, wanted := range packages {
-		if !packageName.MatchString(wanted) {
-			return Program{}, fmt.Errorf("%q is not the name of a Debian package", wanted)
-		}
-		options.Flags = append(options.Flags, "--package="+wanted)
-	}
+	options.Packages = packages
 	resolved, err := resolvedPath(dir)
-	hosted := Hosted{Kind: Command, Argv: argv, Folder: folder.Folder{Dir: resolved}, Packages: packages}
+	hosted := Hosted{Kind: Command, Argv: argv, Folder: folder.Folder{Dir: resolved}}
 	p := hostedCase(selection.TryPrefix+name, rerun.ExecSource(name), hosted, options)
 	p.Claim = claimOf("the command "+name, options)
-	return p, cmp.Or(err, options.check())
+	return p, cmp.Or(err, options.check(), checkPackages(packages))
 }
 
 // Seal reads the folder of a project or a command, less the given paths, and gives the case its hash.
@@ -220,17 +242,33 @@ func (p Program) TestOf(name string) Program {
 		part = fmt.Sprintf("%.90s-%.3x", strings.Trim(part, "-."), sha256.Sum256([]byte(name)))
 	}
 	p.ID += "/" + part
-	p.Claim = fmt.Sprintf("the test %.300s passes", name)
+	p.Claim = fmt.Sprintf("%s%.1000s%s", testClaimStart, name, testClaimEnd)
 	p.Hash = p.hash()
 	return p
 }
 
+// The claim of a test has its name between these.
+const testClaimStart, testClaimEnd = "the test ", " passes"
+
+// NameOfTest returns the name of the test that a stored case stands for, if that is
+// a test of this project or command, with the files and options that it has now.
+func (p Program) NameOfTest(stored results.Case) (string, bool) {
+	if !p.IsHosted() || !strings.HasPrefix(stored.ID, p.ID+"/") {
+		return "", false
+	}
+	name := strings.TrimSuffix(strings.TrimPrefix(stored.Claim, testClaimStart), testClaimEnd)
+	return name, p.TestOf(name).Hash == stored.Hash
+}
+
 func (c *Config) readSuites(tables []tomlfile.Table) {
 	for _, t := range tables {
-		t.Allow("id", "dir", "flags", "command", "packages", "timeout", "env", "repeats")
+		t.Allow("id", "dir", "flags", "targets", "command", "packages", "timeout", "env", "repeats")
 		t.Require("id", "dir")
 		id, dir := t.Text("id", ""), c.resolve(t.Text("dir", ""))
-		options := ProgramOptions{Flags: t.Verbatim("flags"), Timeout: t.Duration("timeout", 0)}
+		options := ProgramOptions{
+			Flags: t.Verbatim("flags"), Targets: t.Texts("targets"), Packages: t.Texts("packages"),
+			Timeout: t.Duration("timeout", 0),
+		}
 		var p Program
 		var err error
 		switch {
@@ -238,17 +276,17 @@ func (c *Config) readSuites(tables []tomlfile.Table) {
 			t.Fail("id", fmt.Sprintf("%q cannot be a suite's id: write one word in lower case, such as myproject", id))
 		case t.Has("command") && t.Has("flags"):
 			t.Fail("flags", "flags are for CMake, and this suite has a command")
+		case t.Has("command") && t.Has("targets"):
+			t.Fail("targets", "targets are for CMake, and this suite has a command")
 		case t.Has("command"):
-			p, err = ReadCommand(id, dir, t.Verbatim("command"), t.Texts("packages"), options)
+			p, err = ReadCommand(id, dir, t.Verbatim("command"), options.Packages, options)
 			p.ID = id + "/command"
-		case t.Has("packages"):
-			t.Fail("packages", "packages are for a suite with a command")
 		default:
 			p, err = readProject(dir, options)
 			p.ID = id
 		}
 		t.Check("dir", err)
-		p.Source = "the suite " + id
+		p.Source = rerun.SuiteSource(id)
 		p.Env = environment(t, "env")
 		p.Repeats = t.Number("repeats", 0, 1, 1000)
 		p.Place = t.Where("")

@@ -56,6 +56,8 @@ type ProgramOptions struct {
 	// With holds the paths of the files that go with it.
 	With    []string
 	Timeout time.Duration
+	// Targets are for a CMake project, and Packages for a project or a command.
+	Targets, Packages []string
 }
 
 // patternOptions are the names of the options that take a pattern, as flags and directives spell them.
@@ -171,11 +173,16 @@ func readWith(reproducer string, paths []string) ([]results.File, error) {
 
 // ReadProgram reads a reproducer as the case try/NAME.
 func ReadProgram(path string, options ProgramOptions) (Program, error) {
-	if isSteps(path) {
-		return readSteps(path, options)
-	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return readProject(path, options)
+	} else if err == nil && info.Name() == "CMakeLists.txt" {
+		return readProject(filepath.Dir(path), options)
+	}
+	if len(options.Targets)+len(options.Packages) > 0 {
+		return Program{}, fmt.Errorf("--target and --package are for the folder of a CMake project, and %s is none", path)
+	}
+	if isSteps(path) {
+		return readSteps(path, options)
 	}
 	if isELF(path) {
 		return readBinary(path, options)
@@ -246,7 +253,7 @@ func (p Program) hash() string {
 		definition = fmt.Appendf(definition, " %q %q %q", p.With, p.Flags, p.Args)
 	}
 	if p.IsHosted() && p.Hosted.Kind != Script {
-		definition = fmt.Appendf(definition, " %q %q", p.Hosted.Digest, p.Hosted.Test)
+		definition = fmt.Appendf(definition, " %q %q %q %q", p.Hosted.Digest, p.Hosted.Test, p.Targets, p.Packages)
 	}
 	return fmt.Sprintf("%.8x", sha256.Sum256(definition))
 }

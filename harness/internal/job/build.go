@@ -24,7 +24,7 @@ type builds struct {
 	compilers memo[string, fetchedCompiler]
 
 	workshops memo[string, workshop]
-	projects  memo[string, projectBuild] // by the folder of the build
+	projects  memo[string, projectBuild] // by the folder and the targets of the build
 	// building is held while a project is built.
 	building sync.Mutex
 }

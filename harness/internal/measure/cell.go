@@ -119,6 +119,12 @@ func (c *cell) fill(finding results.Finding) {
 }
 
 func (c *cell) runJobs(ctx context.Context) {
+	release, err := job.ReserveBuilds(ctx, job.Cell{Cell: &c.Cell, Arch: c.lease.Arch()}, c.jobs)
+	if err != nil {
+		c.abandon(ctx, err)
+		return
+	}
+	defer release()
 	sink := c.run.Sink.Open(*c.Record)
 	defer sink.Close()
 	queue := make(chan job.Job, len(c.jobs))

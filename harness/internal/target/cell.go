@@ -44,7 +44,8 @@ func (c *Cell) Run(ctx context.Context, job wire.Job) wire.Attempt {
 // A built-in case asks for the GPUs that it needs.
 func (c *Cell) mayLackDevices(job wire.Job, attempt wire.Attempt) bool {
 	failed := attempt.Outcome == results.Fail || attempt.Outcome == results.Crash
-	return failed && attempt.WantsDevices && len(job.Binary) > 0 && c.Record.Devices <= 1
+	isUsers := len(job.Binary) > 0 || job.Command != nil
+	return failed && attempt.WantsDevices && isUsers && c.Record.Devices <= 1
 }
 
 // HealthJob returns the check that opens every cell.
