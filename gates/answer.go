@@ -21,6 +21,8 @@ type Topic struct {
 type Caveat struct {
 	Case     string   `json:"case"`
 	Releases []string `json:"releases"`
+	// OS is the system of Releases.
+	OS results.OS `json:"os"`
 	// Workaround is the id of a case that was seen to pass where this one fails, or empty.
 	Workaround string `json:"workaround"`
 	// Claim is what does not hold, and Instead the workaround's claim.
@@ -52,6 +54,22 @@ type Answer struct {
 	corners []subject
 }
 
+// BySystem returns an answer for each system that a is about, Linux first.
+func (a Answer) BySystem() []Answer {
+	var parts []Answer
+	for _, gate := range a.Gate.BySystem() {
+		own := func(caveats []Caveat) []Caveat {
+			return slices.DeleteFunc(slices.Clone(caveats), func(c Caveat) bool { return c.OS != gate.OS })
+		}
+		part := a
+		part.Gate = gate
+		part.Caveats, part.FurtherCaveats, part.Obstacles = own(a.Caveats), own(a.FurtherCaveats), own(a.Obstacles)
+		part.corners = slices.DeleteFunc(slices.Clone(a.corners), func(s subject) bool { return s.system != gate.OS })
+		parts = append(parts, part)
+	}
+	return parts
+}
+
 // Ask answers whether a topic is usable. It ignores q.Cases. It fails if the matrix does not know one of the cases.
 func Ask(m *results.Matrix, topic Topic, q Question) (Answer, error) {
 	q.Cases, q.closeMixed = topic.Core, true
@@ -59,7 +77,34 @@ func Ask(m *results.Matrix, topic Topic, q Question) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	a := Answer{Gate: gate, Warnings: append([]string{}, gate.refusalNotes()...), topic: topic}
+	a := Answer{
+		Gate: gate, topic: topic,
+		Caveats: []Caveat{}, FurtherCaveats: []Caveat{}, Obstacles: []Caveat{}, Warnings: []string{},
+	}
+	for i, system := range gate.BySystem() {
+		q.system = system.OS
+		part, err := askOn(m, topic, system, q)
+		if err != nil {
+			return Answer{}, err
+		}
+		if i == 0 {
+			a.Documented = part.Documented
+		} else {
+			part.Warnings = onSystem(system.OS, part.Warnings)
+		}
+		a.corners = append(a.corners, part.corners...)
+		a.Caveats = append(a.Caveats, part.Caveats...)
+		a.FurtherCaveats = append(a.FurtherCaveats, part.FurtherCaveats...)
+		a.Obstacles = append(a.Obstacles, part.Obstacles...)
+		a.Warnings = append(a.Warnings, part.Warnings...)
+	}
+	a.Warnings = append(a.Warnings, gate.EarlyWarnings...)
+	return a, nil
+}
+
+// askOn adds the caveats and warnings to the gate of one system.
+func askOn(m *results.Matrix, topic Topic, gate Gate, q Question) (Answer, error) {
+	a := Answer{Gate: gate, Warnings: gate.refusalNotes()}
 	for _, s := range gate.subjects {
 		a.Warnings = append(a.Warnings, s.disputeNotes()...)
 	}
@@ -78,7 +123,7 @@ func Ask(m *results.Matrix, topic Topic, q Question) (Answer, error) {
 	a.Obstacles = caveatsOf(m, a.subjects, a.with(Broken, Mixed))
 	a.Warnings = append(a.Warnings, a.documentedWarnings()...)
 	a.listDocumented(a.corners)
-	a.Warnings = append(a.Warnings, a.reportedCaveats()...)
+	a.Warnings = slices.Concat(a.Warnings, a.reportedCaveats(), a.upcomingCaveats(m, q))
 	return a, nil
 }
 
@@ -98,7 +143,7 @@ func gravest(failures []*results.Result) *results.Result {
 func caveatsOf(m *results.Matrix, subjects []subject, releases []string) []Caveat {
 	caveats := []Caveat{}
 	for _, s := range subjects {
-		caveat := Caveat{Case: s.ID, Claim: s.Claim}
+		caveat := Caveat{Case: s.ID, OS: s.system, Claim: s.Claim}
 		var failures []*results.Result
 		for _, release := range releases {
 			if r := s.rulings[release]; r != nil && len(r.failures) > 0 {
@@ -142,11 +187,11 @@ func (s subject) curedAt(m *results.Matrix, failure *results.Result) bool {
 	return found && around[i].Outcome == results.Pass && !around[i].Outdated
 }
 
-// AllCaveats joins Caveats and FurtherCaveats into one entry for each case, the worst first.
+// AllCaveats joins Caveats and FurtherCaveats into one entry for each case and system, the worst first.
 func (a Answer) AllCaveats() []Caveat {
 	all := slices.Clone(a.Caveats)
 	for _, further := range a.FurtherCaveats {
-		i := slices.IndexFunc(all, func(c Caveat) bool { return c.Case == further.Case })
+		i := slices.IndexFunc(all, func(c Caveat) bool { return c.Case == further.Case && c.OS == further.OS })
 		if i < 0 {
 			all = append(all, further)
 			continue
@@ -167,11 +212,11 @@ func (a Answer) AllCaveats() []Caveat {
 	return all
 }
 
-// CaveatsOn counts the caveats of one release.
+// CaveatsOn counts the caveats of one release of the answer's OS.
 func (a Answer) CaveatsOn(release string) int {
 	count := 0
 	for _, caveat := range slices.Concat(a.Caveats, a.FurtherCaveats) {
-		if slices.Contains(caveat.Releases, release) {
+		if caveat.OS == a.OS && slices.Contains(caveat.Releases, release) {
 			count++
 		}
 	}

@@ -16,7 +16,19 @@ const (
 )
 
 // Verdict answers in a few words, such as "yes from 5.7.1 to 6.4.3; on 7.2.4 it depends on the driver".
+// Unless the answer is about Linux alone, it names each system.
 func (a Answer) Verdict() string {
+	if a.plain() {
+		return a.ownVerdict()
+	}
+	var verdicts []string
+	for _, part := range a.BySystem() {
+		verdicts = append(verdicts, "on "+part.OS.Title()+", "+part.ownVerdict())
+	}
+	return strings.Join(verdicts, "; ")
+}
+
+func (a Answer) ownVerdict() string {
 	var parts []string
 	if a.Sound {
 		parts = append(parts, "yes "+strings.ReplaceAll(a.where(), "ROCm ", ""))
@@ -31,6 +43,8 @@ func (a Answer) Verdict() string {
 		return "yes on " + list(a.with(Holds)) + ", but the HIP version cannot tell that from a release where it is not"
 	case len(a.with(Broken)) > 0:
 		return "no, on " + list(a.with(Broken))
+	case len(a.upcoming(a.Prereleases)) > 0:
+		return "not known for any release, since only prereleases were measured"
 	}
 	return "not known, for lack of evidence"
 }
@@ -46,6 +60,17 @@ func (a Answer) Summary() string {
 
 // Reasons says what is wrong with the releases that the gate leaves out, once for neighbours that agree.
 func (a Answer) Reasons() []string {
+	if a.plain() {
+		return a.ownReasons()
+	}
+	var reasons []string
+	for _, part := range a.BySystem() {
+		reasons = append(reasons, onSystem(part.OS, part.ownReasons())...)
+	}
+	return reasons
+}
+
+func (a Answer) ownReasons() []string {
 	var reasons, releases []string
 	previous := ""
 	for _, evidence := range a.Evidence {
@@ -128,6 +153,9 @@ func (c Caveat) Where() string {
 	if len(c.Releases) > 3 {
 		where = fmt.Sprintf("%d releases, %s to %s", len(c.Releases), c.Releases[0], c.Releases[len(c.Releases)-1])
 	}
+	if c.OS != results.Linux {
+		where += " on " + c.OS.Title()
+	}
 	if c.Partly {
 		where += ", some GPUs or drivers"
 	}
@@ -160,12 +188,18 @@ func (a Answer) Code(lang Language) string {
 	if more := len(caveats) - listedCaveats; more > 0 {
 		paragraphs = append(paragraphs, fmt.Sprintf("- and %d more", more))
 	}
-	return a.define(lang, slices.Concat(paragraphs, a.Warnings, []string{a.basis() + " More: --evidence."}))
+	closing := a.basis() + " " + a.restsOn() + " More: --evidence."
+	return a.define(lang, a.macro(lang), slices.Concat(paragraphs, a.Warnings, []string{closing}))
 }
 
 // basis says in a sentence what the answer rests on.
 func (a Answer) basis() string {
-	measured := a.with(Holds, Broken, Mixed)
+	var measured []string
+	assumed := false
+	for _, part := range a.Gate.BySystem() {
+		measured = append(measured, part.with(Holds, Broken, Mixed)...)
+		assumed = assumed || len(part.Assumed) > 0
+	}
 	if len(measured) == 0 {
 		return "No release has a verdict; measure with `" + a.rerun() + "`."
 	}
@@ -176,7 +210,7 @@ func (a Answer) basis() string {
 	case a.Virtual:
 		basis += " on virtual GPUs"
 	}
-	if len(a.Assumed) > 0 {
+	if assumed {
 		basis += "; others are assumed"
 	}
 	return basis + "."
@@ -188,7 +222,8 @@ func (a Answer) FullCode(lang Language) string {
 	paragraphs = slices.Insert(paragraphs, 1, a.Summary())
 	for _, caveat := range a.AllCaveats() {
 		paragraphs = append(paragraphs, caveat.describe(true))
-		corner := a.corners[slices.IndexFunc(a.corners, func(s subject) bool { return s.ID == caveat.Case })]
+		isCorner := func(s subject) bool { return s.ID == caveat.Case && s.system == caveat.OS }
+		corner := a.corners[slices.IndexFunc(a.corners, isCorner)]
 		for _, release := range caveat.Releases {
 			failures := corner.rulings[release].failures
 			gpus := list(distinct(failures, gpu))
@@ -198,7 +233,12 @@ func (a Answer) FullCode(lang Language) string {
 			paragraphs = append(paragraphs, "Source: "+corner.Source)
 		}
 	}
-	return a.define(lang, append(paragraphs, a.Warnings...))
+	for _, warning := range a.Warnings {
+		if !slices.Contains(paragraphs, warning) {
+			paragraphs = append(paragraphs, warning)
+		}
+	}
+	return a.define(lang, a.macro(lang), paragraphs)
 }
 
 func explained(r *results.Result) string {
@@ -208,10 +248,5 @@ func explained(r *results.Result) string {
 	return fmt.Sprintf("%s: %.200s", r.Summary(), r.Reason)
 }
 
-func (a Answer) define(lang Language, paragraphs []string) string {
-	code := comment(lang, paragraphs)
-	if condition := a.Condition(lang); condition != "" {
-		code += fmt.Sprintf(templates[lang], Gate{Cases: []string{a.topic.Name}}.name(lang), condition)
-	}
-	return code
-}
+// macro names the definition after the topic.
+func (a Answer) macro(lang Language) string { return Gate{Cases: []string{a.topic.Name}}.name(lang) }

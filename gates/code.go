@@ -47,11 +47,20 @@ endif()
 // Code returns the gate ready to paste: a comment with the evidence, then a
 // definition named after the cases. If there is no condition, it is only the comment.
 func (g Gate) Code(lang Language) string {
-	code := comment(lang, g.explain(lang))
-	if condition := g.Condition(lang); condition != "" {
-		code += fmt.Sprintf(templates[lang], g.name(lang), condition)
+	return g.define(lang, g.name(lang), g.explain(lang))
+}
+
+// define writes paragraphs as a comment, and below it a definition if there is a condition.
+func (g Gate) define(lang Language, name string, text []string) string {
+	code := comment(lang, text)
+	condition := g.Condition(lang)
+	if condition == "" {
+		return code
 	}
-	return code
+	if g.testsSystem(lang) {
+		code = systemImports[lang] + code
+	}
+	return code + fmt.Sprintf(templates[lang], name, condition)
 }
 
 // Header returns a C include file with a macro for each gate: 1 where the gate
@@ -98,23 +107,48 @@ func (g Gate) name(lang Language) string {
 	}
 }
 
+// paragraphs collects those of a comment.
+type paragraphs []string
+
+// add adds a label with its items, if there are any.
+func (p *paragraphs) add(label string, items ...string) {
+	if len(items) > 0 {
+		*p = append(*p, label+strings.Join(items, ", "))
+	}
+}
+
 // explain returns the paragraphs of the evidence comment.
 func (g Gate) explain(lang Language) []string {
-	var text []string
-	add := func(label string, items ...string) {
-		if len(items) > 0 {
-			text = append(text, label+strings.Join(items, ", "))
-		}
-	}
-	add(tieLabel, g.Cases...)
+	var text paragraphs
+	text.add(tieLabel, g.Cases...)
 	for _, s := range g.subjects {
 		if s.Source != "" {
-			add("Claim: ", s.Claim+" ("+s.Source+")")
+			text.add("Claim: ", s.Claim+" ("+s.Source+")")
 		} else if s.Claim != "" {
-			add("Claim: ", s.Claim)
+			text.add("Claim: ", s.Claim)
 		}
 	}
-	add("", g.Summary())
+	for _, part := range g.BySystem() {
+		summary := part.ownSummary()
+		if !g.plain() {
+			summary = "On " + part.OS.Title() + ": " + summary
+		}
+		text = slices.Concat(text, []string{summary}, part.explainEvidence(), part.caveats(lang))
+	}
+	if systems := g.restsOn(); systems != "" {
+		text = append(text, systems)
+	}
+	text = append(text, g.Notes...)
+	for _, workaround := range g.Workarounds {
+		text.add("Workaround: ", workaround)
+	}
+	return text
+}
+
+// explainEvidence returns the paragraphs about the releases of one system.
+func (g Gate) explainEvidence() []string {
+	var text paragraphs
+	add := text.add
 	add("Passes: ", g.with(Holds)...)
 	for _, evidence := range g.Evidence {
 		if evidence.Verdict != Holds {
@@ -138,11 +172,7 @@ func (g Gate) explain(lang Language) []string {
 			slices.DeleteFunc(slices.Clone(g.Open), g.troubledOn))...)
 		add(settleLabel, g.Settle)
 	}
-	text = append(text, g.caveats(lang)...)
-	for _, workaround := range g.Workarounds {
-		add("Workaround: ", workaround)
-	}
-	return text
+	return append(text, g.prereleaseLines()...)
 }
 
 // beyond says why a gate that does not go onward leaves out the releases after the last one tested.
@@ -183,7 +213,6 @@ func (g Gate) caveats(lang Language) []string {
 	if len(twins) > 0 {
 		text = append(text, "The condition cannot leave out "+list(twins)+": a measured bound has the same HIP version.")
 	}
-	text = append(text, g.Notes...)
 	if lang == CMake && g.Sound {
 		if shadows := g.shadows(lang.resolution(), "hip_VERSION"); len(shadows) > len(g.shadows(exactly, "")) {
 			text = append(text, shadows...)

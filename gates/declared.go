@@ -39,11 +39,11 @@ func declarations(m *results.Matrix, name string) []results.Result {
 	var all []results.Result
 	listed := map[results.Key]bool{}
 	for _, cell := range m.Cells {
-		if cell.Runtime != results.HIP {
+		if !showsBuild(cell.Cell) {
 			continue
 		}
 		result := results.Result{
-			Cell:     results.Cell{ROCm: cell.ROCm, Build: cell.Build, Runtime: results.HIP},
+			Cell:     results.Cell{ROCm: cell.ROCm, Build: cell.Build, Runtime: results.HIP, OS: cell.OS},
 			Identity: results.Identity{HIPVersion: cell.HIPVersion},
 		}
 		result.Outcome, result.Reason = declaration(cell.Declared, name)

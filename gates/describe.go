@@ -12,7 +12,19 @@ import (
 )
 
 // Summary says in one sentence where the gate is true, or why no version condition is sound and what to do.
+// Unless the gate is about Linux alone, it gives such a sentence for each system.
 func (g Gate) Summary() string {
+	if g.plain() {
+		return g.ownSummary()
+	}
+	var sentences []string
+	for _, part := range g.BySystem() {
+		sentences = append(sentences, "On "+part.OS.Title()+": "+part.ownSummary())
+	}
+	return strings.Join(sentences, " ")
+}
+
+func (g Gate) ownSummary() string {
 	if g.Sound {
 		if g.Provisional {
 			return "Holds " + g.where() + " (provisional: needs hardware to confirm)."
@@ -37,6 +49,9 @@ func (g Gate) Summary() string {
 			" from a release that was tried in vain, so measure again with `" + g.rerun() + "`."
 	case len(g.with(Holds)) > 0:
 		return "No version condition is sound: the HIP version cannot tell ROCm " + list(g.with(Holds)) + " from a failing release, so " + remedy + "."
+	case len(g.Evidence) == 0 && len(g.Prereleases) > 0:
+		return "No version condition is sound: only prereleases were measured, and they set no bound, " +
+			"so measure releases with `" + g.rerun() + "`."
 	case len(g.with(Broken)) > 0 && !slices.ContainsFunc(g.Evidence, Evidence.unmeasured):
 		return "No version condition is sound: it holds on no measured release, so " + remedy + "."
 	default:

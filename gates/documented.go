@@ -37,7 +37,11 @@ func (g *Gate) readDocuments(q Question) {
 }
 
 // listDocumented gives subjects their histories, and adds their changes to Documented.
+// The documents are about the releases for Linux.
 func (g *Gate) listDocumented(subjects []subject) {
+	if g.OS != results.Linux {
+		return
+	}
 	for i := range subjects {
 		s := &subjects[i]
 		for _, changes := range documented.For(s.Case) {

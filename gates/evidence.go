@@ -20,6 +20,7 @@ const SymbolPrefix = "symbol:"
 type subject struct {
 	results.Case
 	symbol   bool
+	system   results.OS
 	rulings  map[string]*ruling // by release
 	setAside []*results.Result  // failures that the question does not count
 	// silent holds, by release, the attempts that the question counts and that gave no evidence.
@@ -40,7 +41,7 @@ type ruling struct {
 type overruling struct{ loser, winner *results.Result }
 
 func weighSubject(m *results.Matrix, name string, q Question) (subject, error) {
-	s := subject{rulings: map[string]*ruling{}, silent: map[string][]*results.Result{}}
+	s := subject{system: q.system, rulings: map[string]*ruling{}, silent: map[string][]*results.Result{}}
 	var all []results.Result
 	if function, isSymbol := strings.CutPrefix(name, SymbolPrefix); isSymbol {
 		var err error
@@ -78,11 +79,11 @@ func exports(m *results.Matrix, function string) ([]results.Result, error) {
 	listed := map[results.Key]bool{}
 	exported, unread := false, false
 	for _, cell := range m.Cells {
-		if cell.Runtime != results.HIP || len(cell.Symbols) == 0 {
+		if !showsBuild(cell.Cell) || len(cell.Symbols) == 0 {
 			continue
 		}
 		result := results.Result{
-			Cell:     results.Cell{ROCm: cell.ROCm, Build: cell.Build, Runtime: results.HIP},
+			Cell:     results.Cell{ROCm: cell.ROCm, Build: cell.Build, Runtime: results.HIP, OS: cell.OS},
 			Identity: results.Identity{HIPVersion: cell.HIPVersion},
 			Finding:  results.Finding{Outcome: results.Missing, Time: cell.Time},
 		}
@@ -113,7 +114,7 @@ func exports(m *results.Matrix, function string) ([]results.Result, error) {
 // admit files a result under its release, if it counts. Doubtful results count
 // only against a release: an outdated or variant pass opens no gate.
 func (s *subject) admit(result *results.Result, q Question) {
-	if result.Runtime != results.HIP {
+	if !q.covers(&result.Cell) {
 		return
 	}
 	passed := result.Outcome == results.Pass

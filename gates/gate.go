@@ -28,6 +28,15 @@ type Question struct {
 
 	// closeMixed keeps a gate sound, and false there, if a release depends on the arch or the driver.
 	closeMixed bool
+	// system and prereleases choose the results that are weighed together: those of
+	// one operating system, and either those of its releases or those of its prereleases.
+	system      results.OS
+	prereleases bool
+}
+
+// covers reports whether the results of a cell are among those that the question weighs.
+func (q Question) covers(cell *results.Cell) bool {
+	return cell.Runtime == results.HIP && cell.OS == q.system && results.IsPrerelease(cell.ROCm) == q.prereleases
 }
 
 // Verdict is what the evidence says of one release.
@@ -67,9 +76,15 @@ type Interval struct {
 // Gate is the answer to a [Question].
 type Gate struct {
 	Cases []string `json:"cases"`
-	// Sound says that a condition on the HIP version separates the passes from the failures.
+	// OS is the system of Evidence, Prereleases, Intervals, Assumed and Open. It is Linux, unless only Windows has
+	// evidence. If both have, Windows holds that system's own gate, and the condition is right for both.
+	OS      results.OS `json:"os"`
+	Windows *Gate      `json:"windows,omitempty"`
+	// Systems lists those on which some release has a verdict. It is never nil.
+	Systems []results.OS `json:"systems"`
+	// Sound says that a condition on the HIP version separates the passes from the failures, on some system.
 	Sound bool `json:"sound"`
-	// Follows lists what the difference follows, out of "rocm", "arch" and "driver". It is never nil.
+	// Follows lists what the difference follows, out of "rocm", "arch", "driver" and "os". It is never nil.
 	Follows []string `json:"follows"`
 	// Confounded lists the groups of those that the data cannot tell apart.
 	Confounded [][]string `json:"confounded,omitempty"`
@@ -77,7 +92,11 @@ type Gate struct {
 	Virtual     bool       `json:"virtual"`
 	Provisional bool       `json:"provisional"`
 	Evidence    []Evidence `json:"evidence"` // oldest first
-	// Intervals is empty unless the gate is sound.
+	// Prereleases holds the evidence about nightlies and release candidates, oldest first. It decides nothing.
+	// EarlyWarnings are those of Notes which say that the newest of them breaks the gate. Neither is ever nil.
+	Prereleases   []Evidence `json:"prereleases"`
+	EarlyWarnings []string   `json:"early_warnings"`
+	// Intervals is empty unless the gate is sound on OS.
 	Intervals []Interval `json:"intervals"`
 	// Assumed lists the known releases on which the gate is true without a measured pass.
 	Assumed []string `json:"assumed"`
@@ -98,16 +117,56 @@ type Gate struct {
 	curable  bool // some case fails, and each that does has a workaround
 	// measuredLine is line without the documents. It is nil unless they were added.
 	measuredLine *numberLine
+	// ownFollows is Follows as the results of OS alone give it.
+	ownFollows []string
 }
 
 // Derive answers a question from a matrix. Narrow the matrix with
 // [results.Matrix.Filter] to ask about some GPUs only. It fails only if the
 // matrix does not know a case or function; a gate may still be unsound.
 func Derive(m *results.Matrix, q Question) (Gate, error) {
+	q.system = results.Linux
+	linux, err := deriveOn(m, q)
+	if err != nil || !hasWindows(m) {
+		return linux, err
+	}
+	q.system = results.Windows
+	windows, err := deriveOn(m, q)
+	return joinSystems(linux, windows), err
+}
+
+func hasWindows(m *results.Matrix) bool {
+	return slices.ContainsFunc(m.Cells, func(cell results.CellState) bool { return cell.OS == results.Windows })
+}
+
+// deriveOn answers for the question's system alone.
+func deriveOn(m *results.Matrix, q Question) (Gate, error) {
+	g, err := gather(m, q)
+	if err != nil {
+		return Gate{}, err
+	}
+	g.versions = VersionsOn(q.system, m)
+	g.Systems = g.ownSystems()
+	g.Follows, g.Confounded = follows(g.subjects)
+	g.ownFollows = g.Follows
+	g.line = g.plot(m, q)
+	g.readDocuments(q)
+	if intervals := g.line.intervals(exactly); len(intervals) > 0 && (q.closeMixed || len(g.with(Mixed)) == 0) {
+		g.Sound, g.Intervals = true, intervals
+		g.listUntested()
+	}
+	g.offerWorkarounds(m)
+	err = g.readPrereleases(m, q)
+	g.Notes = append(g.notes(), slices.Concat(g.documentedWarnings(), g.EarlyWarnings)...)
+	return g, err
+}
+
+// gather returns a gate that has only its subjects and the evidence about them.
+func gather(m *results.Matrix, q Question) (Gate, error) {
 	if len(q.Cases) == 0 {
 		return Gate{}, errors.New("a gate needs a case")
 	}
-	g := Gate{versions: Versions(m), Evidence: []Evidence{}, Intervals: []Interval{}, Assumed: []string{}, Open: []string{}}
+	g := Gate{OS: q.system, Evidence: []Evidence{}, Intervals: []Interval{}, Assumed: []string{}, Open: []string{}}
 	measured := map[string]bool{}
 	for _, name := range q.Cases {
 		if slices.Contains(g.Cases, name) {
@@ -138,15 +197,6 @@ func Derive(m *results.Matrix, q Question) (Gate, error) {
 		g.Evidence = append(g.Evidence, evidence)
 		g.Virtual, g.Provisional = g.Virtual || evidence.Virtual, g.Provisional || evidence.Provisional
 	}
-	g.Follows, g.Confounded = follows(g.subjects)
-	g.line = g.plot(m)
-	g.readDocuments(q)
-	if intervals := g.line.intervals(exactly); len(intervals) > 0 && (q.closeMixed || len(g.with(Mixed)) == 0) {
-		g.Sound, g.Intervals = true, intervals
-		g.listUntested()
-	}
-	g.offerWorkarounds(m)
-	g.Notes = append(g.notes(), g.documentedWarnings()...)
 	return g, nil
 }
 
@@ -189,7 +239,7 @@ func (g Gate) with(verdicts ...Verdict) []string {
 	return releases
 }
 
-// Admits reports whether the gate is true on a release, whichever build number it turns out to have.
+// Admits reports whether the gate is true on a release of its OS, whichever build number it turns out to have.
 func (g Gate) Admits(v Version) bool {
 	least, greatest := v.Range()
 	return slices.ContainsFunc(g.Intervals, func(in Interval) bool {
@@ -201,7 +251,7 @@ func (g Gate) Admits(v Version) bool {
 func (g *Gate) listUntested() {
 	decided := g.with(Holds, Broken, Mixed)
 	gaps := boundariesOf(slices.DeleteFunc(slices.Clone(g.Evidence), Evidence.unmeasured))
-	gaps = append(gaps, g.Boundaries()...)
+	gaps = append(gaps, boundariesOf(decidedOf(g.Evidence))...)
 	for _, version := range g.versions {
 		switch {
 		case slices.Contains(decided, version.ROCm):

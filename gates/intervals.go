@@ -25,7 +25,13 @@ type resolution func(v HIPVersion) (least, greatest HIPVersion)
 
 func exactly(v HIPVersion) (least, greatest HIPVersion) { return v, v }
 
-func (g Gate) plot(m *results.Matrix) numberLine {
+func (g Gate) plot(m *results.Matrix, q Question) numberLine {
+	cells := map[string][]*results.CellState{}
+	for i := range m.Cells {
+		if cell := &m.Cells[i]; q.covers(&cell.Cell) && showsBuild(cell.Cell) {
+			cells[cell.ROCm] = append(cells[cell.ROCm], cell)
+		}
+	}
 	var line numberLine
 	var closed []barrier
 	for _, evidence := range g.Evidence {
@@ -33,9 +39,9 @@ func (g Gate) plot(m *results.Matrix) numberLine {
 		case evidence.Verdict == Holds:
 			line.passes = append(line.passes, g.passesOf(evidence.ROCm)...)
 		case evidence.Verdict != Unknown:
-			line.failures = append(line.failures, g.barriersOf(evidence.ROCm, m)...)
+			line.failures = append(line.failures, g.barriersOf(evidence.ROCm, cells[evidence.ROCm])...)
 		case evidence.Closed:
-			closed = append(closed, g.barriersOf(evidence.ROCm, m)...)
+			closed = append(closed, g.barriersOf(evidence.ROCm, cells[evidence.ROCm])...)
 		}
 	}
 	slices.SortStableFunc(line.passes, func(a, b Version) int { return cmp.Compare(a.HIP, b.HIP) })
@@ -79,8 +85,8 @@ func (g Gate) passesOf(release string) []Version {
 }
 
 // barriersOf returns every HIP version under which a failing release is known:
-// as any build measured it, and as AMD published it. If there is none, it may be any.
-func (g Gate) barriersOf(release string, m *results.Matrix) []barrier {
+// as its cells measured it, and as AMD published it. If there is none, it may be any.
+func (g Gate) barriersOf(release string, cells []*results.CellState) []barrier {
 	var barriers []barrier
 	add := func(least, greatest HIPVersion) {
 		if next := (barrier{release, least, greatest}); least > 0 && !slices.Contains(barriers, next) {
@@ -95,13 +101,11 @@ func (g Gate) barriersOf(release string, m *results.Matrix) []barrier {
 		}
 	}
 	measuredAMD := false
-	for i := range m.Cells {
-		if cell := &m.Cells[i]; cell.Runtime == results.HIP && cell.ROCm == release {
-			add(exactly(HIPVersion(cell.HIPVersion)))
-			measuredAMD = measuredAMD || cell.Build == results.BuildAMD && cell.HIPVersion > 0
-		}
+	for _, cell := range cells {
+		add(exactly(HIPVersion(cell.HIPVersion)))
+		measuredAMD = measuredAMD || cell.Build == results.BuildAMD && cell.HIPVersion > 0
 	}
-	if version, known := published()[results.Linux][release]; known && !measuredAMD && (!version.BuildUnknown || len(barriers) == 0) {
+	if version, known := published()[g.OS][release]; known && !measuredAMD && (!version.BuildUnknown || len(barriers) == 0) {
 		add(version.Range())
 	}
 	if len(barriers) == 0 {

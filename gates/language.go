@@ -38,10 +38,14 @@ func (l Language) resolution() resolution {
 
 // Condition returns the bare expression that is true where the gate is. It is
 // empty if the gate is not sound, if the language's version number is too coarse
-// to express any of it, or if the language is unknown.
+// to express any of it, or if the language is unknown. It also tests the operating
+// system if Linux and Windows need different conditions; for [CRuntime] it then has several lines.
 func (g Gate) Condition(lang Language) string {
-	intervals := g.line.intervals(lang.resolution())
-	if !g.Sound || len(intervals) == 0 {
+	if g.testsSystem(lang) {
+		return g.conditionBySystem(lang)
+	}
+	intervals := g.intervalsIn(lang)
+	if len(intervals) == 0 {
 		return ""
 	}
 	switch lang {
@@ -59,6 +63,14 @@ func (g Gate) Condition(lang Language) string {
 		return pythonCondition(intervals)
 	}
 	return ""
+}
+
+// intervalsIn returns the intervals on the gate's OS, as far as a language can express them.
+func (g Gate) intervalsIn(lang Language) []Interval {
+	if len(g.Intervals) == 0 {
+		return nil
+	}
+	return g.line.intervals(lang.resolution())
 }
 
 func number(v HIPVersion) string { return strconv.Itoa(int(v)) }

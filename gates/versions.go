@@ -104,7 +104,8 @@ func VersionsOn(system results.OS, m *results.Matrix) []Version {
 	table := maps.Clone(published()[system])
 	if m != nil {
 		fromAMD := map[string]bool{}
-		for _, cell := range m.Cells {
+		for i := range m.Cells {
+			cell := &m.Cells[i]
 			if cell.OS != system || !tellsVersion(cell) || fromAMD[cell.ROCm] {
 				continue
 			}
@@ -115,8 +116,12 @@ func VersionsOn(system results.OS, m *results.Matrix) []Version {
 	return slices.SortedFunc(maps.Values(table), func(a, b Version) int { return results.CompareReleases(a.ROCm, b.ROCm) })
 }
 
-// tellsVersion reports whether a cell shows the HIP version of a release. Under Wine, a Linux library answered.
-func tellsVersion(cell results.CellState) bool {
-	return cell.Runtime == results.HIP && cell.HIPVersion > 0 && !results.IsPrerelease(cell.ROCm) &&
-		cell.Driver != results.DriverWine
+// tellsVersion reports whether a cell shows the HIP version of a release.
+func tellsVersion(cell *results.CellState) bool {
+	return showsBuild(cell.Cell) && cell.HIPVersion > 0 && !results.IsPrerelease(cell.ROCm)
+}
+
+// showsBuild reports whether a cell tells what ROCm's build for its system holds. Under Wine, a Linux library answered.
+func showsBuild(cell results.Cell) bool {
+	return cell.Runtime == results.HIP && cell.Driver != results.DriverWine
 }

@@ -18,7 +18,7 @@ func writeCSV(w io.Writer, m *results.Matrix) error {
 	_ = out.Write([]string{
 		"case", "rocm", "build", "hip_version", "gpu", "arch", "device", "driver", "outcome", "provisional", "call",
 		"runtime", "variant", "reason", "observed", "expected", "stale", "time", "run",
-		"rocr", "kfd", "model", "dissent",
+		"rocr", "kfd", "model", "dissent", "os", "sha256",
 	})
 	newest := view.Newest(m)
 	for i := range m.Results {
@@ -27,7 +27,7 @@ func writeCSV(w io.Writer, m *results.Matrix) error {
 			r.Case, r.ROCm, r.Build, strconv.Itoa(r.HIPVersion), r.GPU, r.Arch, string(r.Device), r.Driver,
 			string(r.Outcome), strconv.FormatBool(r.Provisional), r.Call, string(r.Runtime), r.Variant,
 			r.Reason, r.Observed, r.Expected, view.Stale(r, newest), r.Time.UTC().Format(time.RFC3339), r.Run,
-			r.ROCr, r.KFD, r.Model, view.Dissent(r),
+			r.ROCr, r.KFD, r.Model, view.Dissent(r), r.OS.String(), r.SHA256,
 		}
 		for at, text := range record {
 			record[at] = inert(text)

@@ -72,6 +72,7 @@ func writeJUnit(w io.Writer, m *results.Matrix) error {
 			{"rocm", cell.ROCm}, {"hip_version", strconv.Itoa(cell.HIPVersion)}, {"gpu", text.Line(cell.GPU)},
 			{"device", string(cell.Device)}, {"driver", text.Line(cell.Driver)},
 			{"rocr", text.Line(cell.ROCr)}, {"kfd", text.Line(cell.KFD)}, {"model", text.Line(cell.Model)},
+			{"os", cell.OS.String()},
 		}}
 		report.Suites = append(report.Suites, suites[cell.Cell])
 	}

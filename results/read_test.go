@@ -115,6 +115,9 @@ func keepsAll(t *testing.T, text string) {
 		encoded, err := json.Marshal(record)
 		var want, got map[string]any
 		check(t, errors.Join(err, json.Unmarshal([]byte(lines[0]), &want), json.Unmarshal(encoded, &got)))
+		if cell, isCell := want["cell"].(map[string]any); isCell {
+			cell["os"] = "linux" // A cell that names no system is Linux's.
+		}
 		equal(t, want, got)
 		lines = lines[1:]
 		return nil

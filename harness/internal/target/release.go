@@ -33,7 +33,8 @@ func trueRelease(system results.OS, label, stated string, hip int) (release, bas
 	switch {
 	case hip == 0 || slices.Contains(exact, label):
 		return label, "", nil
-	case len(exact) > 0 && !mayShareBuild(table, claimed, version):
+	case len(exact) > 0 && (system == results.Windows || !mayShareBuild(table, claimed, version)):
+		// Each series has one HIP SDK, whose folder names no patch.
 		return exact[len(exact)-1], fmt.Sprintf("the last release with its HIP version %d", hip), nil
 	case label == "":
 		return firstOfSeries(table, version), fmt.Sprintf("the series of its HIP version %d", hip), nil

@@ -49,6 +49,9 @@ func Write(w io.Writer, p Params) (Report, error) {
 	}
 	r := newRedactor(p)
 	for _, header := range headers {
+		if err := r.learnWindowsUsers(p.Store.Path(header.ID)); err != nil {
+			return Report{}, err
+		}
 		if _, named := r.hosts[header.Host]; !named {
 			r.hosts[header.Host] = pseudonym(header)
 			if !p.KeepHosts && !isPseudonym.MatchString(header.Host) {

@@ -91,6 +91,7 @@ func TestNoFieldCarriesAPrivateWord(t *testing.T) {
 		fill(reflect.ValueOf(&all).Elem(), private)
 		all.Header.ID, all.Header.Run, all.Header.Host = "j", "r", "zelda"
 		all.Case.ID, all.Case.Hash, all.Case.Workaround, all.Cell.Cell, all.Entry.Case, all.Entry.Outcome = "a/b", "1", "", gfx90a, "a/b", results.Error
+		all.Cell.Device = results.Virtual // It names a version of Wine.
 		store := results.Store{Dir: t.TempDir()}
 		write(t, store, all.Header, results.Record{Case: &all.Case}, results.Record{Cell: &all.Cell}, results.Record{Entry: &all.Entry})
 		for _, logs := range []bool{false, true} {

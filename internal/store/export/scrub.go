@@ -27,7 +27,10 @@ func LocalWords() []string {
 	if account, err := user.Current(); err == nil {
 		names = append(names, account.Username[strings.LastIndex(account.Username, `\`)+1:], account.Name, filepath.Base(account.HomeDir))
 	}
-	for _, name := range []string{"USER", "LOGNAME", "USERNAME", "SUDO_USER", "HOSTNAME", "COMPUTERNAME", "RUNNER_NAME", "SLURMD_NODENAME", "SLURM_SUBMIT_HOST"} {
+	for _, name := range []string{
+		"USER", "LOGNAME", "USERNAME", "SUDO_USER", "HOSTNAME", "COMPUTERNAME", "USERDOMAIN",
+		"RUNNER_NAME", "SLURMD_NODENAME", "SLURM_SUBMIT_HOST",
+	} {
 		names = append(names, os.Getenv(name))
 	}
 	var words []string
@@ -43,7 +46,7 @@ func LocalWords() []string {
 }
 
 // impersonal matches names that tell nothing about their bearer, and that results use in another sense.
-var impersonal = regexp.MustCompile(`(?i)^(.?|root|user|runner|local|localhost|host|hosted|virtual|vm|debian|ubuntu|amd|hip|rocm|cuda|gpu|gfx[0-9a-f]+|[\d.]{1,6})$`)
+var impersonal = regexp.MustCompile(`(?i)^(.?|root|user|runner|local|localhost|host|hosted|virtual|vm|debian|ubuntu|windows|wine|amd|hip|rocm|cuda|gpu|gfx[0-9a-f]+|[\d.]{1,6})$`)
 
 // spellings gives a name with and without its domain, unless it is impersonal.
 func spellings(name string) []string {
@@ -126,6 +129,10 @@ var (
 	apiName    = regexp.MustCompile(`^(_Z|_*(hip|hsa|cuda|amd|HIP|HSA|CUDA)[A-Z_])\w+$|^0x[[:xdigit:]]{1,16}$`)
 )
 
+func isSystemPath(path string) bool {
+	return systemPath.MatchString(path) || windowsSystemPath.MatchString(path)
+}
+
 func isNoAddress(text string) bool {
 	_, err := netip.ParseAddr(text)
 	return err != nil || !strings.ContainsAny(text, "0123456789") // "dead::beef" could be C++
@@ -142,15 +149,20 @@ func isNoKey(text string) bool {
 	return digits < 3 || digits == len(text) || apiName.MatchString(text)
 }
 
-var masks = []mask{
+var masks = slices.Concat(secretMasks, windowsMasks, placeMasks)
+
+var secretMasks = []mask{
 	{pattern: regexp.MustCompile(`(?s)()-----BEGIN [A-Z ]+-----.*?(?:-----END [A-Z ]+-----|$)`)},
 	{pattern: regexp.MustCompile(`()\b[A-Za-z][A-Za-z0-9+]*://[^\s"'<>]+`)},
 	{pattern: regexp.MustCompile(`(?i)((?:` + secretWords + `)[\w-]*["']?\s*[=:]\s*|--(?:` + secretWords + `)\s+|\bbearer\s+)(?:"[^"\n]*"|'[^'\n]*'|(?:(?:bearer|basic)\s+)?\S+)`)},
 	{pattern: regexp.MustCompile(`(?i)(\b(?:host|hostname|user|username|logname|login)\s*=\s*)\S+`)},
 	{pattern: regexp.MustCompile(`()\b(?:gh[pousr]_|github_pat_|gl[a-z]{2,4}-|hf_|sk-|xox[a-z]-|AKIA|ASIA|eyJ|GPU-)[\w.-]{12,}`)},
 	{pattern: regexp.MustCompile(`()[\pL\d._+-]+@[\pL\d][\pL\d.-]*`)},
+}
+
+var placeMasks = []mask{
 	// A path goes on after a space if a slash follows in the next word.
-	{regexp.MustCompile(`(^|[^\w./\\\]-]|-[IL])(?:~[\w.-]*/|\.{0,2}/|[A-Za-z]:\\|\\\\)[\pL\d._][^\s"'<>(),;]*(?: [\pL\d][^\s"'<>(),;/\\]*[/\\][^\s"'<>(),;]*)*`), systemPath.MatchString},
+	{regexp.MustCompile(`(^|[^\w./\\\]-]|-[IL])(?:~[\w.-]*/|\.{0,2}/|[A-Za-z]:\\|\\\\)[\pL\d._][^\s"'<>(),;]*(?: [\pL\d][^\s"'<>(),;/\\]*[/\\][^\s"'<>(),;]*)*`), isSystemPath},
 	{pattern: regexp.MustCompile(`()\b(?:[[:xdigit:]]{2}:){5}[[:xdigit:]]{2}\b`)},
 	{regexp.MustCompile(`()\b(?:(?:\d{1,3}\.){3}\d{1,3}|[[:xdigit:]]{1,4}(?::[[:xdigit:]]{0,4}){2,7})\b`), isNoAddress},
 	{pattern: regexp.MustCompile(`()\b(?:[A-Za-z0-9-]+\.)+(?:com|org|net|edu|gov|mil|io|ai|cloud|corp|internal|intranet|lan|local|localdomain|cluster|example)\b(?:\.[a-z]{2}\b)?`)},

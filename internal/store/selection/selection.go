@@ -36,14 +36,21 @@ func Cases(patterns, known []string) ([]string, error) {
 	})
 }
 
-// Releases returns the known X.Y.Z releases that the patterns name, X.Y
-// standing for every patch; all of them if there is no pattern.
+// Releases returns the known releases that the patterns name; all of them if there is no pattern. X.Y stands for
+// every patch. A release that is not among the known ones stands for its nightlies and release candidates.
 func Releases(patterns, known []string) ([]string, error) {
 	return matching(patterns, known, "release", func(pattern string) (func(string) bool, error) {
 		wanted, err := results.ParseRelease(pattern)
-		return func(text string) bool {
+		covers := func(text string) bool {
 			release, err := results.ParseRelease(text)
 			return err == nil && wanted.Covers(release)
+		}
+		if slices.ContainsFunc(known, covers) {
+			return covers, err
+		}
+		return func(text string) bool {
+			release, err := results.ParseRelease(text)
+			return err == nil && wanted.Covers(release.Final())
 		}, err
 	})
 }

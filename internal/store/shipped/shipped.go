@@ -41,8 +41,8 @@ func Describe(m *results.Matrix, now time.Time) string {
 		measured.UTC().Format(time.DateOnly), text.Count(days, "day"))
 }
 
-// Fill returns own with the shipped results of the given cases, for each release on which own has not tried the case.
-// It also returns how many results it took.
+// Fill returns own with the shipped results of the given cases, for each release on which own has not tried the case
+// under the same system. It also returns how many results it took.
 func Fill(own, shipped *results.Matrix, cases []string) (*results.Matrix, int) {
 	joined := own.Filter(func(string) bool { return true }, func(results.Cell) bool { return true })
 	needed := map[results.Cell]bool{}
@@ -54,7 +54,8 @@ func Fill(own, shipped *results.Matrix, cases []string) (*results.Matrix, int) {
 			}
 		}
 		for _, result := range shipped.Of(id) {
-			if !slices.ContainsFunc(own.Of(id), func(r results.Result) bool { return r.ROCm == result.ROCm }) {
+			tried := func(r results.Result) bool { return r.ROCm == result.ROCm && r.OS == result.OS }
+			if !slices.ContainsFunc(own.Of(id), tried) {
 				result.Outdated = result.CaseHash != definition.Hash
 				joined.Results = append(joined.Results, result)
 				needed[result.Cell] = true
