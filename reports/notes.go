@@ -88,7 +88,9 @@ func legend(tables []*table) [][2]string {
 				}
 				used["virtual"] = used["virtual"] || l.rows[0].Key.Device == results.Virtual
 				used["+kfd"] = used["+kfd"] || strings.Contains(l.rows[0].Key.GPU, "+kfd-")
-				used["+name"] = used["+name"] || l.rows[0].Key.Profiled()
+				underWine := l.rows[0].Key.Driver == results.DriverWine
+				used["+wine"] = used["+wine"] || underWine
+				used["+name"] = used["+name"] || l.rows[0].Key.Profiled() && !underWine
 			}
 		}
 	}
@@ -102,6 +104,7 @@ func legend(tables []*table) [][2]string {
 		[2]string{"*", "stale: the case has changed, a later attempt gave no evidence, or it may be over 30 days old"},
 		[2]string{"virtual", view.VirtualMeaning},
 		[2]string{"+kfd", "the version of the kernel interface that the modelled driver speaks"},
+		[2]string{"+wine", view.WineMeaning},
 		[2]string{"+name", "a fault profile: a stated what-if about the driver, not a measurement of one"})
 	return slices.DeleteFunc(entries, func(entry [2]string) bool { return !used[entry[0]] })
 }

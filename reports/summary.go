@@ -39,6 +39,7 @@ func WriteSummary(w io.Writer, m *results.Matrix, flags string) error {
 		const longest = 3 * columns / 2
 		out.paragraph("", plain, view.Shorten("Other cases that fail somewhere: "+strings.Join(others, ", "), longest))
 	}
+	writeEarlyWarnings(out, answers)
 	writeTroubles(out, m)
 	out.line("")
 	out.line("Next: hipmatrix gate " + answers[0].Functions[0] + flags + "   (the #if, and the caveats)")
@@ -52,6 +53,9 @@ func summaryBasis(m *results.Matrix) string {
 	basis := cases + " on ROCm " + releases[0]
 	if len(releases) > 1 {
 		basis = fmt.Sprintf("%s on %d releases, %s to %s", cases, len(releases), releases[0], releases[len(releases)-1])
+	}
+	if slices.ContainsFunc(m.Cells, func(cell results.CellState) bool { return cell.Driver == results.DriverWine }) {
+		basis += ", under Wine and not Windows"
 	}
 	if !slices.ContainsFunc(m.Cells, func(cell results.CellState) bool { return cell.Device == results.Physical }) {
 		basis += ", on virtual GPUs and not AMD hardware"
@@ -70,6 +74,19 @@ func failingOutside(m *results.Matrix, answers []features.Answered) []string {
 		}
 	}
 	return ids
+}
+
+// writeEarlyWarnings names the features that the newest prerelease breaks, which their verdicts do not show.
+func writeEarlyWarnings(out terminal, answers []features.Answered) {
+	var ids []string
+	for _, answer := range answers {
+		if len(answer.EarlyWarnings) > 0 {
+			ids = append(ids, answer.ID)
+		}
+	}
+	if len(ids) > 0 {
+		out.paragraph("! ", plain, "The newest nightly or release candidate breaks "+strings.Join(ids, ", "))
+	}
 }
 
 // writeTroubles prints the first few faults of the rig, which a summary must not hide.

@@ -71,13 +71,16 @@ func tablesOf(m *results.Matrix) []*table {
 		title   string
 		runtime results.Runtime
 		device  results.Device
+		system  results.OS
 	}{
-		{"Physical GPUs", results.HIP, results.Physical},
-		{"Virtual GPUs", results.HIP, results.Virtual},
-		{"CUDA reference", results.CUDA, ""},
+		{"Physical GPUs", results.HIP, results.Physical, results.Linux},
+		{"Virtual GPUs", results.HIP, results.Virtual, results.Linux},
+		{"Physical GPUs on Windows", results.HIP, results.Physical, results.Windows},
+		{"Windows programs under Wine, on virtual GPUs", results.HIP, results.Virtual, results.Windows},
+		{"CUDA reference", results.CUDA, "", results.Linux},
 	} {
 		part := m.Filter(func(string) bool { return true }, func(c results.Cell) bool {
-			return c.Runtime == kind.runtime && (kind.device == "" || c.Device == kind.device)
+			return c.Runtime == kind.runtime && (kind.device == "" || c.Device == kind.device && c.OS == kind.system)
 		})
 		if len(part.Results) == 0 {
 			continue

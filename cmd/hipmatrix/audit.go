@@ -36,6 +36,7 @@ to results. A comment "hipmatrix: CASE" ties a condition to a case;
 	store, format, selected := storeFlag(command), formatFlag(command, "github"), &selectFlags{}
 	oldest := command.Flags().String("oldest", "", "the oldest `RELEASE` that the project supports; clauses for older ones are findings")
 	command.Flags().StringSliceVar(&selected.gpus, "gpu", nil, "use only the results of the GPU with this `NAME`; repeatable")
+	selected.addSystemFlag(command)
 	withShipped := command.Flags().Bool("shipped", false,
 		"use the results that come with hipmatrix, where the store has none")
 	command.RunE = func(command *cobra.Command, paths []string) error {
@@ -50,7 +51,7 @@ to results. A comment "hipmatrix: CASE" ties a condition to a case;
 		}
 		if err == nil {
 			m, err = selected.focus(m, &question)
-		} else if noStore && !*withShipped && len(selected.gpus) == 0 {
+		} else if noStore && !*withShipped && selected.whole() {
 			err = nil
 		}
 		if err != nil {

@@ -28,7 +28,7 @@ A RUN is its id, the beginning of it, or "latest".`,
 		Example: `  hipmatrix baseline                 write baseline.toml
   hipmatrix baseline latest --out ci/expected.toml`,
 	}
-	store, selected := storeFlag(command), addSelectFlags(command)
+	store, selected := storeFlag(command), addReadFlags(command)
 	out := command.Flags().String("out", "baseline.toml", "the `FILE` to write, or - for standard output")
 	command.RunE = func(command *cobra.Command, names []string) error {
 		ids, err := findRuns(*store, names)

@@ -23,6 +23,7 @@ func diffCommand() *cobra.Command {
 		Long: `Diff lists the results that differ between two runs, the older named first, and
 what else changed: release, driver, kernel, image, library or case. One RUN, by
 default the latest, is compared with the run before it on the same host.
+A nightly of ROCm is compared with the nightly before it.
 
 With --baseline, RUN is compared with that file. The exit status is then 1 on a
 regression, a fix or a changed kind of failure, and otherwise 3 if a host did not
@@ -34,7 +35,7 @@ A RUN is its id, the beginning of it, or "latest".`,
   hipmatrix diff --baseline baseline.toml    judge a night's merged results`,
 		Args: cobra.MaximumNArgs(2),
 	}
-	store, format, selected, against := storeFlag(command), formatFlag(command), addSelectFlags(command), addBaselineFlag(command)
+	store, format, selected, against := storeFlag(command), formatFlag(command), addReadFlags(command), addBaselineFlag(command)
 	command.RunE = func(command *cobra.Command, names []string) error {
 		if err := against.load(); err != nil {
 			return err
@@ -103,14 +104,14 @@ func diffBaseline(
 	if err != nil {
 		return nil, err
 	}
-	whole := len(slices.Concat(selected.sets, selected.rocm, selected.gpus, selected.cases, selected.variants)) == 0
-	comparison := against.expected.Judge(part, whole)
+	comparison := against.expected.Judge(part, selected.whole())
 	comparison.Before, comparison.After = against.path, ids[0]
 	return comparison, nil
 }
 
 func diffRuns(store results.Store, runs baseline.Runs, ids []string, selected *selectFlags) (*baseline.Comparison, error) {
-	if len(ids) == 1 {
+	sincePrevious := len(ids) == 1
+	if sincePrevious {
 		previous, err := runs.Previous(ids[0])
 		if err != nil {
 			return nil, err
@@ -121,6 +122,13 @@ func diffRuns(store results.Store, runs baseline.Runs, ids []string, selected *s
 	after, errAfter := store.Load(ids[1])
 	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return nil, err
+	}
+	if sincePrevious {
+		earlier := runs.Until(ids[1])
+		before, errBefore = baseline.WithEarlierNightlies(before, after, store, earlier[:len(earlier)-1]...)
+		if errBefore != nil {
+			return nil, errBefore
+		}
 	}
 	// A selection need match in only one of the runs.
 	both := &results.Matrix{Cases: slices.Concat(before.Cases, after.Cases), Cells: slices.Concat(before.Cells, after.Cells)}

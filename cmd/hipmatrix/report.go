@@ -33,7 +33,7 @@ release that was measured on the selected GPUs.`,
   hipmatrix report --out site --gpu gfx90a --case 'async/*'`,
 		Args: cobra.NoArgs,
 	}
-	source, selected := addResultSource(command), addSelectFlags(command)
+	source, selected := addResultSource(command), addReadFlags(command)
 	out := command.Flags().String("out", "", "the `DIR` to write the site to")
 	_ = command.MarkFlagDirname("out") // fails only for a flag that does not exist
 	command.RunE = func(command *cobra.Command, _ []string) error {

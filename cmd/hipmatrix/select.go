@@ -18,6 +18,8 @@ import (
 type selectFlags struct {
 	config, shard                     string
 	sets, rocm, gpus, cases, variants []string
+	// systems is only for the commands that read results: a run measures the system that it is on.
+	systems []string
 }
 
 // addSelectFlags adds --config, --set, --rocm, --gpu, --case and --variant.
@@ -32,6 +34,17 @@ func addSelectFlags(command *cobra.Command) *selectFlags {
 	return s
 }
 
+// addReadFlags adds the flags of addSelectFlags and --os.
+func addReadFlags(command *cobra.Command) *selectFlags {
+	s := addSelectFlags(command)
+	s.addSystemFlag(command)
+	return s
+}
+
+func (s *selectFlags) addSystemFlag(command *cobra.Command) {
+	command.Flags().StringSliceVar(&s.systems, "os", nil, "only the results of this `SYSTEM`: linux or windows")
+}
+
 func configFlag(command *cobra.Command, path *string) {
 	command.Flags().StringVar(path, "config", "", "the configuration `FILE` (default ./matrix.toml, else the built-in one)")
 }
@@ -41,27 +54,40 @@ func (s *selectFlags) selection() harness.Selection {
 	return harness.Selection{Config: s.config, Sets: s.sets, ROCm: s.rocm, GPUs: s.gpus, Cases: s.cases, Variants: s.variants, Shard: s.shard}
 }
 
+// whole reports whether nothing is selected.
+func (s *selectFlags) whole() bool {
+	return len(slices.Concat(s.sets, s.rocm, s.gpus, s.cases, s.variants, s.systems)) == 0
+}
+
 // narrow returns the selected part of a matrix: all of it if nothing is selected.
 func (s *selectFlags) narrow(m *results.Matrix) (*results.Matrix, error) {
-	var ids, gpus, variants []string
+	var ids, gpus, variants, systems []string
 	for _, definition := range m.Cases {
 		ids = append(ids, definition.ID)
 	}
 	for _, cell := range m.Cells {
 		gpus, variants = append(gpus, cell.GPU), append(variants, cmp.Or(cell.Variant, selection.Plain))
+		systems = append(systems, cell.OS.String())
 	}
 	ids, idsErr := selection.Cases(s.cases, ids)
 	releases, releasesErr := selection.Releases(s.rocm, m.Releases())
 	gpus, gpusErr := selection.GPUs(storedGPUNames(s.gpus), gpus)
 	variants, variantsErr := selection.Variants(s.variants, variants)
+	systems, systemsErr := selection.Systems(s.systems, systems)
 	inSets, setsErr := s.setMembers()
-	if err := cmp.Or(idsErr, releasesErr, gpusErr, variantsErr, setsErr); err != nil {
+	if err := cmp.Or(idsErr, releasesErr, gpusErr, variantsErr, systemsErr, setsErr); err != nil {
 		return nil, err
 	}
-	narrowed := m.Filter(func(id string) bool { return slices.Contains(ids, id) }, func(cell results.Cell) bool {
-		return slices.Contains(gpus, cell.GPU) && slices.Contains(variants, cmp.Or(cell.Variant, selection.Plain)) &&
+	chosen := map[results.Cell]bool{}
+	for _, state := range m.Cells {
+		cell := state.Cell
+		chosen[cell] = slices.Contains(gpus, cell.GPU) && slices.Contains(systems, cell.OS.String()) &&
+			slices.Contains(variants, cmp.Or(cell.Variant, selection.Plain)) &&
 			(cell.Runtime == results.CUDA || slices.Contains(releases, cell.ROCm) && inSets(cell))
-	})
+	}
+	narrowed := m.Filter(
+		func(id string) bool { return slices.Contains(ids, id) },
+		func(cell results.Cell) bool { return chosen[cell] })
 	if len(narrowed.Results) == 0 && len(m.Results) > 0 {
 		return nil, errors.New("no result matches the whole selection, though each part of it matches some: `hipmatrix run` with the same flags measures it")
 	}

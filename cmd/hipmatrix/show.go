@@ -38,7 +38,7 @@ has its own line and every reason is given.
 			return nil
 		},
 	}
-	source, selected := addResultSource(command), addSelectFlags(command)
+	source, selected := addResultSource(command), addReadFlags(command)
 	format := formatFlag(command, string(reports.Markdown), string(reports.CSV), string(reports.JUnit))
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		m, err := source.load()

@@ -97,6 +97,9 @@ type release struct {
 
 type auditor struct {
 	Params
+	// system is the one whose releases and results count. systems holds an auditor for each that was measured.
+	system    results.OS
+	systems   []*auditor
 	releases  []release
 	supported []release // from Oldest on
 	gates     map[string]func() (*gates.Gate, error)
@@ -134,6 +137,12 @@ func Run(ctx context.Context, p Params) (Report, error) {
 		read = append(read, a.read(path))
 	}
 	a.learnNames(read)
+	if a.Matrix != nil {
+		a.systems = a.measuredSystems()
+		for _, own := range a.systems {
+			own.systems = a.systems
+		}
+	}
 	for _, f := range read {
 		if err := ctx.Err(); err != nil {
 			return Report{}, err
@@ -240,7 +249,7 @@ func (a *auditor) examine(site *source.Site, dialect lex.Dialect) Condition {
 		c.Unparsed = site.Err.Error()
 		return c
 	}
-	for _, r := range a.releases {
+	for _, r := range a.listedReleases(site.Root) {
 		switch canHold, canFail := r.outcomes(site.Root); {
 		case canHold && canFail:
 			c.MaybeOn = append(c.MaybeOn, r.ROCm)
@@ -259,7 +268,7 @@ func (a *auditor) examine(site *source.Site, dialect lex.Dialect) Condition {
 	case a.Matrix == nil && len(site.Cases) > 0:
 		c.Notes = append(c.Notes, "not checked against its cases: there are no results")
 	case a.Matrix != nil:
-		a.checkResults(site, dialect, &c)
+		a.checkSystems(site, dialect, &c)
 	}
 	return c
 }

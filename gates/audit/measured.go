@@ -19,6 +19,13 @@ type side struct {
 	site    *source.Site
 	dialect lex.Dialect
 	when    bool
+	// documented says that the gate which is suggested follows the documents.
+	documented bool
+}
+
+func (s side) opposite() side {
+	s.when = !s.when
+	return s
 }
 
 func (a *auditor) checkResults(site *source.Site, dialect lex.Dialect, c *Condition) {
@@ -29,7 +36,7 @@ func (a *auditor) checkResults(site *source.Site, dialect lex.Dialect, c *Condit
 		if branch == nil {
 			continue
 		}
-		s := side{a, site, dialect, branch.When}
+		s := side{auditor: a, site: site, dialect: dialect, when: branch.When}
 		s.checkNames(branch, c)
 		if len(site.Cases) == 0 {
 			s.checkCalls(c)
@@ -37,7 +44,7 @@ func (a *auditor) checkResults(site *source.Site, dialect lex.Dialect, c *Condit
 	}
 }
 
-// gate derives a gate once.
+// gate derives a gate once, and returns its part for the auditor's system.
 func (a *auditor) gate(cases ...string) (*gates.Gate, error) {
 	key := strings.Join(cases, " ")
 	if a.gates[key] == nil {
@@ -46,7 +53,8 @@ func (a *auditor) gate(cases ...string) (*gates.Gate, error) {
 			return &gate, err
 		})
 	}
-	return a.gates[key]()
+	whole, err := a.gates[key]()
+	return new(whole.On(a.system)), err
 }
 
 // release returns a release of the matrix.
@@ -96,7 +104,7 @@ func (s side) checkCalls(c *Condition) {
 	untested := slices.ContainsFunc(exclusive, func(function string) bool { return !slices.Contains(covered, function) })
 	if gate, err := s.gate(related...); err == nil && other != nil && !untested && !s.site.Enforces {
 		// A gate that the cases explain: they do fail on some older release.
-		fallback := side{s.auditor, s.site, s.dialect, !s.when}
+		fallback := s.opposite()
 		if needless := fallback.needless(gate); len(needless) > 0 && gate.Evidence[0].Verdict == gates.Broken {
 			message := fmt.Sprintf("the fallback for %s is kept on ROCm %s, where every case about that passes", strings.Join(exclusive, ", "), releaseList(needless))
 			c.Findings = append(c.Findings, s.finding(Stale, message, gate))
@@ -117,7 +125,7 @@ func (s side) opensOnFatal(gate *gates.Gate) bool {
 	fatal := func(evidence gates.Evidence) bool {
 		return slices.ContainsFunc(s.Matrix.Of(gate.Cases[0]), func(r results.Result) bool {
 			crashedOrHung := r.Outcome == results.Crash || r.Outcome == results.Hang
-			return r.ROCm == evidence.ROCm && crashedOrHung && (s.Profiles || !r.Profiled())
+			return r.ROCm == evidence.ROCm && r.OS == s.system && crashedOrHung && (s.Profiles || !r.Profiled())
 		})
 	}
 	measured := s.meets(gate, gates.Holds, gates.Broken, gates.Mixed)
@@ -174,7 +182,7 @@ func (s side) finding(kind Kind, message string, gate *gates.Gate) Finding {
 
 // suggest is finding for a message that says by itself what it rests on.
 func (s side) suggest(kind Kind, message string, gate *gates.Gate) Finding {
-	test := gate.Condition(gates.Language(s.dialect))
+	test := s.replacementTest(gate)
 	if test == "" {
 		return Finding{Kind: kind, Message: message + ". " + gate.Summary()}
 	}
@@ -191,7 +199,7 @@ func (s side) suggest(kind Kind, message string, gate *gates.Gate) Finding {
 	case !s.when:
 		test = s.site.Root.Negated(test)
 	}
-	return Finding{kind, message, s.site.Root.Substitute(test)}
+	return Finding{kind, message, s.substitute(test)}
 }
 
 // howMeasured qualifies a message that rests on a gate.

@@ -18,13 +18,15 @@ func (a *auditor) checkTie(site *source.Site, dialect lex.Dialect, c *Condition)
 		c.Notes = append(c.Notes, "not checked against its cases: "+err.Error())
 		return
 	}
-	if len(gate.Evidence) == 0 {
+	when, sure, known := a.orient(site)
+	if len(gate.Evidence) == 0 || !known {
 		return
 	}
-	when, sure := a.featureSide(site, gate)
-	relying, avoiding := side{a, site, dialect, when}, side{a, site, dialect, !when}
+	relying := side{auditor: a, site: site, dialect: dialect, when: when}
+	avoiding := relying.opposite()
 	cases := strings.Join(site.Cases, ", ")
 	remedy, documented, changes := relying.readDocuments(gate)
+	relying.documented = remedy != gate
 	report := func(kind Kind, message string) {
 		if sure {
 			c.Findings = append(c.Findings, relying.suggest(kind, message, remedy))
@@ -61,10 +63,11 @@ func (s side) readDocuments(measured *gates.Gate) (remedy *gates.Gate, releases,
 		return measured, nil, nil
 	}
 	question := gates.Question{Cases: measured.Cases, Profiles: s.Profiles, Documented: true}
-	documented, err := gates.Derive(s.Matrix, question)
+	whole, err := gates.Derive(s.Matrix, question)
 	if err != nil {
 		return measured, nil, nil
 	}
+	documented := whole.On(s.system)
 	remedy = measured
 	for _, r := range s.supported {
 		verdict, why := measured.DocumentedOn(r.ROCm)

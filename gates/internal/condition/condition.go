@@ -33,7 +33,8 @@ type Node struct {
 	Comparison *Comparison // for Compare
 
 	dialect lex.Dialect
-	wrapped bool // in parentheses
+	wrapped bool   // in parentheses
+	system  System // for Other: the one that it asks for, if any
 }
 
 // Leaves returns the clauses without children that are of the given kind, in order.
@@ -55,6 +56,7 @@ func (n *Node) Has(kinds ...Kind) bool {
 
 // Holds evaluates the condition in a world. Clauses that are not about versions
 // count as whatever lets the version decide: true beside && and false beside ||.
+// A test of the operating system is such a clause, unless the world names one.
 func (n *Node) Holds(w World) bool {
 	switch n.Kind {
 	case Compare:
@@ -64,12 +66,16 @@ func (n *Node) Holds(w World) bool {
 	case And, Or:
 		neutral := n.Kind == And
 		for _, child := range n.Children {
-			if child.Has(Compare) && child.Holds(w) != neutral {
+			counts := child.Has(Compare) || w.System != AnySystem && child.TestsSystem()
+			if counts && child.Holds(w) != neutral {
 				return !neutral
 			}
 		}
 		return neutral
 	default:
+		if n.system != AnySystem && w.System != AnySystem {
+			return n.system == w.System
+		}
 		return n.Kind != Absent
 	}
 }

@@ -48,6 +48,7 @@ func (s Scope) parse(tokens []lex.Token, depth int) (*Node, error) {
 	case len(tokens) == 0:
 		return nil, errors.New("an operand is missing")
 	case !slices.ContainsFunc(tokens, s.Mentions):
+		node.system = SystemOf(tokens)
 		return node, nil
 	case depth > MaxDepth:
 		return nil, errTooDeep

@@ -13,7 +13,11 @@ import (
 type Triple [3]int64
 
 // World is an installation in which a condition is evaluated.
-type World struct{ HIP, ROCm Triple }
+type World struct {
+	HIP, ROCm Triple
+	// System, if it is set, decides the clauses that test the operating system.
+	System System
+}
 
 // Encoding is the way in which a variable holds a version.
 type Encoding uint8

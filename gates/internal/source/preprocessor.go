@@ -1,9 +1,11 @@
 package source
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/hipmatrix/hipmatrix/gates/internal/condition"
 	"github.com/hipmatrix/hipmatrix/gates/internal/lex"
 )
 
@@ -17,6 +19,9 @@ type group struct {
 	featureTested bool
 	// undefined is the name in the #ifndef that opened the group, if one did.
 	undefined string
+	// asks is the system that the newest directive of the group tests for. rest is the one that is left for its further
+	// branches, and only the one to which the present branch is limited.
+	asks, rest, only condition.System
 }
 
 // preprocessor follows the directives of a C file.
@@ -73,6 +78,9 @@ func (p *preprocessor) follow(directive string, operands []lex.Token) *Site {
 	if directive == "if" || directive == "ifdef" || directive == "ifndef" {
 		opened := group{outside: p.branch, wasDisabled: p.disabled()}
 		opened.featureTested = len(p.groups) > 0 && p.groups[len(p.groups)-1].featureTested
+		if len(p.groups) > 0 {
+			opened.rest = p.groups[len(p.groups)-1].only
+		}
 		if directive == "ifndef" && len(operands) == 1 {
 			opened.undefined = operands[0].Text
 		}
@@ -93,6 +101,7 @@ func (p *preprocessor) follow(directive string, operands []lex.Token) *Site {
 		}
 		top.site, top.disabled = nil, false
 	}
+	top.followSystem(directive, operands)
 	if strings.HasSuffix(directive, "def") && directive != "undef" {
 		top.featureTested = top.featureTested || mayTestFeature(operands)
 	}
@@ -102,11 +111,25 @@ func (p *preprocessor) follow(directive string, operands []lex.Token) *Site {
 	top.disabled = len(operands) == 1 && operands[0].Text == "0"
 	if top.site = p.add(operands); top.site != nil {
 		top.site.Within, top.site.Then = p.branch, &Branch{Site: top.site, When: true}
+		top.site.Only = top.only
 		p.branch = top.site.Then
 	} else {
 		top.featureTested = top.featureTested || mayTestFeature(operands)
 	}
 	return top.site
+}
+
+// followSystem notes to which system a directive limits the code after it.
+func (g *group) followSystem(directive string, operands []lex.Token) {
+	if !strings.HasPrefix(directive, "if") && !strings.HasPrefix(directive, "el") {
+		return
+	}
+	g.rest = cmp.Or(g.rest, g.asks.Opposite())
+	g.asks = condition.SystemOf(operands)
+	if strings.HasSuffix(directive, "ndef") {
+		g.asks = g.asks.Opposite()
+	}
+	g.only = cmp.Or(g.rest, g.asks)
 }
 
 func (p *preprocessor) disabled() bool {

@@ -39,6 +39,8 @@ type Site struct {
 	// Cases are the names in a `hipmatrix:` comment. Ignored is set by `hipmatrix: ignore`.
 	Cases   []string
 	Ignored bool
+	// Only is the system to which a directive around the condition limits it, such as #ifndef _WIN32.
+	Only condition.System
 	// Within is the innermost branch of a version condition around this one, if any.
 	Within *Branch
 	// Then and Else are the branches of a preprocessor condition; Else is nil without #else or #elif.

@@ -10,8 +10,9 @@ import (
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
-// Format is the version of the file format that this release writes, and the newest that it reads.
-const Format = 1
+// Format is the newest version of the file format that this release reads.
+// A file without a cell for Windows or a prerelease is written in format 1.
+const Format = 2
 
 // unknown stands in a baseline for a place without a result to compare with.
 const unknown results.Outcome = "unknown"
@@ -127,7 +128,8 @@ func record(m *results.Matrix) *Baseline {
 
 // From returns the baseline that expects the newest results of m. It leaves out
 // what the next run cannot give again: what `try` measured, results of older
-// definitions of a case, and cells whose hosts have since moved to another driver.
+// definitions of a case, cells whose hosts have since moved to another driver,
+// and all prereleases of a channel but the newest.
 func From(m *results.Matrix) *Baseline {
 	inSuite := func(id string) bool { return !selection.Tried(id) }
 	measured := map[results.Cell]bool{}
@@ -135,6 +137,10 @@ func From(m *results.Matrix) *Baseline {
 		measured[result.Cell] = measured[result.Cell] || inSuite(result.Case)
 	}
 	gone := superseded(m)
+	kept := slices.DeleteFunc(cellsOf(m), func(c cell) bool { return !measured[c.Cell] })
+	for _, c := range kept {
+		gone[c.Cell] = gone[c.Cell] || overtaken(c.Cell, kept, lineOf)
+	}
 	m = withoutCUDA(m).Filter(inSuite, func(c results.Cell) bool { return measured[c] && !gone[c] })
 	m.Results = slices.DeleteFunc(m.Results, func(r results.Result) bool { return r.Outdated })
 	return record(m)
@@ -148,8 +154,9 @@ func superseded(m *results.Matrix) map[results.Cell]bool {
 	cells, gone := m.Cells, map[results.Cell]bool{}
 	for _, old := range cells {
 		gone[old.Cell] = old.Device == results.Physical && len(old.AlsoOn) == 0 && slices.ContainsFunc(cells, func(next results.CellState) bool {
-			return next.Host == old.Host && order[next.Run] > order[old.Run] &&
-				next.Driver != old.Driver && anyDriver(next.Cell) == anyDriver(old.Cell)
+			sameRuntime := anyDriver(next.Cell) == anyDriver(old.Cell) ||
+				stageOf(old.Cell) != results.Stable && lineWithAnyDriver(next.Cell) == lineWithAnyDriver(old.Cell)
+			return next.Host == old.Host && order[next.Run] > order[old.Run] && next.Driver != old.Driver && sameRuntime
 		})
 	}
 	return gone
@@ -186,8 +193,12 @@ func (b *Baseline) Differs(r results.Result) bool {
 	if i := slices.IndexFunc(b.cells, func(c cell) bool { return itself(c.Cell) == itself(r.Cell) }); i >= 0 {
 		return differs(b.cells[i])
 	}
+	if before, found := predecessor(r.Cell, b.cells); found {
+		return differs(before)
+	}
 	return slices.ContainsFunc(b.cells, func(c cell) bool {
-		return (anyDriver(c.Cell) == anyDriver(r.Cell) || anyRuntime(c.Cell) == anyRuntime(r.Cell)) && differs(c)
+		return stageOf(c.Cell) == stageOf(r.Cell) &&
+			(anyDriver(c.Cell) == anyDriver(r.Cell) || anyRuntime(c.Cell) == anyRuntime(r.Cell)) && differs(c)
 	})
 }
 

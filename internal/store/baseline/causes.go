@@ -38,6 +38,7 @@ type setup struct {
 	ROCr   recorded `cause:"ROCr"`
 	KFD    recorded `cause:"kernel interface"`
 	Limits recorded `cause:"limits"`
+	SHA256 recorded `cause:"checksum"`
 }
 
 // recorded is a fact that is unknown when it is empty.
@@ -54,6 +55,7 @@ func (c cell) setup() setup {
 		Product: id.Product, Executor: id.Executor, Environment: strings.Join(id.Environment, " "),
 		Host: strings.Join(c.hosts, ", "), Model: id.Model, Devices: max(id.Devices, 1),
 		ROCr: recorded(id.ROCr), KFD: recorded(id.KFD), Limits: recorded(strings.Join(id.Limits, " ")),
+		SHA256: recorded(id.SHA256),
 	}
 }
 

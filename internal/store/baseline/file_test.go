@@ -116,7 +116,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 	for _, test := range []struct{ text, want string }{
 		{"", ":1: the file does not say its version"},
 		{"format = 1", ":1: the baseline needs both cases and cells"},
-		{with("format = 1", "format = 2\nnovel = 1"), ":3: the file has format 2"},
+		{with("format = 1", "format = 3\nnovel = 1"), ":3: the file has format 3"},
 		{with("format = 1", `format = "one"`), `:3: format must be a whole number`},
 		{with("driver =", "drivr ="), `:13: unknown key "drivr" (did you mean "driver"?)`},
 		{with(`["6.4.3", "7.2.4"]`, "[7.10]"), `:16: rocm must be a list of strings, each in quotes`},

@@ -41,18 +41,20 @@ type pairing struct {
 // pair matches equal cells, and then those that an upgrade of the driver or of
 // the runtime has replaced, where only one match is possible. Unless the run is
 // whole, an absent release may only have been left out, and is taken as
-// replaced only by another patch or by what was found under its label.
+// replaced only by another patch or by what was found under its label. A prerelease
+// continues the one before it, however the run was narrowed.
 func pair(before, after []cell, whole bool) pairing {
 	p := pairing{map[results.Cell]cell{}, slices.Clone(before), slices.Clone(after)}
 	p.match(func(c cell) likeness { return likeness{cell: itself(c.Cell)} })
 	p.match(func(c cell) likeness { return likeness{anyDriver(c.Cell), strings.Join(c.hosts, "\n")} })
 	p.match(func(c cell) likeness { return likeness{cell: anyDriver(c.Cell)} })
+	p.followPrereleases(before, after)
 	p.match(func(c cell) likeness {
 		return likeness{anyRuntime(c.Cell), c.Build + " " + minor(cmp.Or(c.identity.Label, c.ROCm))}
 	})
 	if whole {
 		p.match(func(c cell) likeness { return likeness{anyRuntime(c.Cell), minor(c.ROCm)} })
-		p.match(func(c cell) likeness { return likeness{cell: anyRuntime(c.Cell)} })
+		p.match(func(c cell) likeness { return likeness{anyRuntime(c.Cell), string(stageOf(c.Cell))} })
 	}
 	return p
 }

@@ -73,10 +73,11 @@ type parser struct {
 
 func (p *parser) readGroup(groups tomlfile.Table, name string) {
 	fields := groups.Table(name)
-	fields.Allow("gpu", "driver", "variant", "build", "rocm", "unsupported", "hosts")
+	fields.Allow("gpu", "os", "driver", "variant", "build", "rocm", "unsupported", "hosts")
 	c := cell{Cell: cellOn(selection.GPUName(cmp.Or(fields.Trimmed("gpu"), name)))}
 	c.Driver, c.Variant, c.Build = cmp.Or(fields.Trimmed("driver"), c.Driver), fields.Trimmed("variant"), fields.Trimmed("build")
 	c.hosts = hostsOf(fields)
+	fields.Check("os", c.OS.UnmarshalText([]byte(fields.Trimmed("os"))))
 	if p.named[groupName(name)] != nil {
 		groups.Fail(name, fmt.Sprintf("a second table of cells named %.100q", name))
 	}

@@ -39,8 +39,12 @@ func (b *Baseline) groups() []group {
 	for i, g := range groups {
 		own := g.cells[0]
 		name := own.GPU + " " + own.Variant
+		if own.OS != results.Linux {
+			name += " " + own.OS.String()
+		}
 		for _, part := range []func(cell) string{func(c cell) string { return c.Build }, func(c cell) string { return c.Driver }} {
-			if slices.ContainsFunc(b.cells, func(c cell) bool { return c.GPU == own.GPU && part(c) != part(own) }) {
+			differs := func(c cell) bool { return c.GPU == own.GPU && c.OS == own.OS && part(c) != part(own) }
+			if slices.ContainsFunc(b.cells, differs) {
 				name += " " + part(own)
 			}
 		}
@@ -59,7 +63,7 @@ func groupName(text string) string { return strings.ToLower(strings.Join(strings
 // Text gives the baseline as a file. It holds no time or run, so the same results give the same text.
 func (b *Baseline) Text() []byte {
 	text := bytes.NewBufferString(preamble)
-	fmt.Fprintf(text, "format = %d\n\ncases = [\n", Format)
+	fmt.Fprintf(text, "format = %d\n\ncases = [\n", b.format())
 	for _, id := range b.cases {
 		fmt.Fprintf(text, "  %s,\n", quote(id))
 	}
@@ -80,11 +84,20 @@ func (b *Baseline) Text() []byte {
 	return text.Bytes()
 }
 
+// format returns the oldest format that can hold the baseline.
+func (b *Baseline) format() int {
+	if slices.ContainsFunc(b.cells, func(c cell) bool { return c.OS != results.Linux || results.IsPrerelease(c.ROCm) }) {
+		return Format
+	}
+	return 1
+}
+
 func (g group) write(text *bytes.Buffer) {
 	fmt.Fprintf(text, "\n[cells.%s]\n", quote(g.name))
 	first := g.cells[0]
 	for _, field := range []struct{ key, value, implied string }{
 		{"gpu", first.GPU, g.name},
+		{"os", first.OS.String(), results.Linux.String()},
 		{"driver", first.Driver, cellOn(first.GPU).Driver},
 		{"variant", first.Variant, ""},
 		{"build", first.Build, ""},

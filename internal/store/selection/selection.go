@@ -63,6 +63,14 @@ func GPUs(patterns, known []string) ([]string, error) {
 	})
 }
 
+// Systems returns the known operating systems that the patterns name; all of them if there is no pattern.
+func Systems(patterns, known []string) ([]string, error) {
+	return matching(patterns, known, "measured system", func(pattern string) (func(string) bool, error) {
+		wanted, err := results.ParseOS(pattern)
+		return func(name string) bool { return name == wanted.String() }, err
+	})
+}
+
 // Plain is the name under which the cells without a variant are selected.
 const Plain = "none"
 

@@ -3,7 +3,9 @@ package site
 import (
 	"fmt"
 	"html"
+	"slices"
 
+	"github.com/hipmatrix/hipmatrix/gates"
 	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 )
@@ -25,7 +27,7 @@ func badge(e *entry) []byte {
 	switch {
 	case e.Gate.Sound:
 		message, colour = "ROCm "+view.Shorten(message, longest), "#1a7f46"
-		if !e.Gate.Intervals[len(e.Gate.Intervals)-1].Onward {
+		if !onward(e.Gate) {
 			colour = "#9a6700"
 		}
 	case e.Spread != view.NoEvidence && e.Spread != view.HoldsEverywhere:
@@ -37,4 +39,11 @@ func badge(e *entry) []byte {
 	left := pixels(label) + 2*margin
 	return fmt.Appendf(nil, badgeFormat, left+pixels(message)+2*margin, html.EscapeString(label), html.EscapeString(message),
 		colour, left, margin, pixels(label), left+margin, pixels(message))
+}
+
+// onward reports whether a gate is true on the newest releases of every system that it rests on.
+func onward(gate gates.Gate) bool {
+	return !slices.ContainsFunc(gate.BySystem(), func(part gates.Gate) bool {
+		return len(part.Systems) > 0 && (!part.Sound || !part.Intervals[len(part.Intervals)-1].Onward)
+	})
 }

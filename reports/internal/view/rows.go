@@ -57,7 +57,11 @@ func Rows(m *results.Matrix) []Row {
 		if key.Runtime == results.CUDA {
 			add(key.Arch)
 		}
-		if slices.ContainsFunc(keys, func(k results.Cell) bool { return k.GPU == key.GPU && k.Driver != key.Driver }) {
+		if key.OS != results.Linux {
+			add(key.OS.Title())
+		}
+		otherDriver := func(k results.Cell) bool { return k.GPU == key.GPU && k.OS == key.OS && k.Driver != key.Driver }
+		if slices.ContainsFunc(keys, otherDriver) {
 			add(key.Driver)
 		}
 		if slices.ContainsFunc(keys, func(k results.Cell) bool { return k.Runtime == key.Runtime && k.Build != key.Build }) {

@@ -12,6 +12,7 @@ import (
 // What the terminal and the site say of virtual results.
 const (
 	VirtualMeaning = "real HIP and ROCr on a modelled driver and GPU: no evidence about real drivers or silicon"
+	WineMeaning    = "Windows programs under Wine, answered by a Linux runtime: no evidence about Windows"
 	FormerMeaning  = "the former virtual GPU, which replaced ROCr and so hid its bugs"
 )
 
