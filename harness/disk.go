@@ -15,6 +15,7 @@ type Disk struct {
 }
 
 // debianFootprint allows for a root of up to 290 MiB, and for its packages and their lists while it is unpacked.
+// What is kept of one of AMD's archives or apt repositories is reckoned at the same.
 const debianFootprint = 500e6
 
 // diskPlace is where runtimes are to be kept. Its zero value is a machine that has an engine, and nothing fetched yet.

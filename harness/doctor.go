@@ -72,7 +72,7 @@ func DiagnoseFor(ctx context.Context, s Selection, sysroot string) (*Diagnosis, 
 	if _, has := c.SetGPUs[config.DefaultSet]; !has && len(s.Sets) == 0 {
 		s.Sets = []string{plan.AllSets}
 	}
-	runtimes, err := selectedRuntimes(c, s)
+	runtimes, err := selectedRuntimes(ctx, c, s)
 	if err != nil {
 		return nil, err
 	}

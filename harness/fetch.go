@@ -32,8 +32,8 @@ func Fetch(ctx context.Context, p Params) error {
 			problems = append(problems, fmt.Errorf("%s: %w", wanted.Name(), err))
 			continue
 		}
-		done()
 		problems = append(problems, job.FetchCompiler(ctx, w.plan.Cases, w.config, wanted, provided, w.display.Say))
+		done()
 		w.display.Say(fmt.Sprintf("%s: ready as %s", wanted.Name(), cmp.Or(provided.SIF, provided.Image, provided.Prefix)))
 	}
 	if err := errors.Join(problems...); err != nil {

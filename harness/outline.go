@@ -1,7 +1,9 @@
 package harness
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
@@ -15,8 +17,10 @@ type Outline struct {
 	Cases []string      `json:"cases"`
 	// Jobs fan the work out over CI runners.
 	Jobs []Job `json:"jobs"`
-	// Download is the size in bytes of the images that state one.
+	// Download is the size in bytes of the images that state one, and of Downloads.
 	Download int64 `json:"download"`
+	// Downloads is filled only by [PlanWithDownloads].
+	Downloads []Download `json:"downloads,omitempty"`
 	// Disk is what the runtimes need on a machine that has a container engine, and none of them yet.
 	Disk Disk `json:"disk"`
 }
@@ -47,7 +51,29 @@ func Plan(s Selection) (*Outline, error) {
 		return nil, err
 	}
 	defer w.display.Close()
-	outline := &Outline{Cells: []PlannedCell{}, Download: download(w.plan)}
+	return w.outline(s), nil
+}
+
+// PlanWithDownloads is [Plan], and also asks the servers how large the archives and packages are that the cache lacks.
+// It downloads none of them. Warnings go to progress, which may be nil.
+func PlanWithDownloads(ctx context.Context, s Selection, progress io.Writer) (*Outline, error) {
+	w, err := prepare(Params{Selection: s, Progress: progress}, len(s.GPUs) > 0)
+	if err != nil {
+		return nil, err
+	}
+	defer w.display.Close()
+	outline := w.outline(s)
+	if outline.Downloads, err = w.downloads(ctx); err != nil {
+		return nil, &RigError{err}
+	}
+	for _, d := range outline.Downloads {
+		outline.Download += d.Bytes
+	}
+	return outline, nil
+}
+
+func (w *work) outline(s Selection) *Outline {
+	outline := &Outline{Cells: []PlannedCell{}, Download: imageDownloads(w.plan)}
 	outline.Disk = diskPlace{limit: w.config.Limits.Disk}.need(w.plan.Runtimes())
 	for _, cell := range w.plan.Cells {
 		gpu := cell.Target.Describe()
@@ -61,12 +87,14 @@ func Plan(s Selection) (*Outline, error) {
 		outline.Cases = append(outline.Cases, definition.ID)
 	}
 	outline.Jobs = jobs(w.config.Hosts, s)
-	return outline, nil
+	return outline
 }
 
-func download(p plan.Plan) (size int64) {
+func imageDownloads(p plan.Plan) (size int64) {
 	for _, runtime := range p.Runtimes() {
-		size += runtime.Download
+		if !runtime.IsBundle() {
+			size += runtime.Download
+		}
 	}
 	return size
 }
@@ -124,7 +152,7 @@ func Releases(s Selection) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	runtimes, err := selectedRuntimes(c, s)
+	runtimes, err := selectedRuntimes(context.Background(), c, s)
 	var releases []string
 	for _, runtime := range runtimes {
 		releases = append(releases, runtime.Release)
@@ -132,9 +160,12 @@ func Releases(s Selection) ([]string, error) {
 	return slices.Compact(releases), err
 }
 
-func selectedRuntimes(c *config.Config, s Selection) ([]config.Runtime, error) {
-	sets, err := plan.Sets(c, s.Sets)
+func selectedRuntimes(ctx context.Context, c *config.Config, s Selection) ([]config.Runtime, error) {
+	sets, err := listChannels(ctx, c, s, nil)
 	if err != nil {
+		return nil, err
+	}
+	if sets, err = plan.Sets(c, sets); err != nil {
 		return nil, err
 	}
 	return plan.Runtimes(c, sets, s.ROCm)
@@ -142,7 +173,8 @@ func selectedRuntimes(c *config.Config, s Selection) ([]config.Runtime, error) {
 
 // Cases returns the built-in cases and the project's own from the configuration, by id.
 func Cases(configPath string) ([]results.Case, error) {
-	w, err := prepare(Params{Selection: Selection{Config: configPath, Sets: []string{plan.AllSets}}}, true)
+	everything := Selection{Config: configPath, Sets: []string{plan.AllSets}}
+	w, err := prepare(Params{Selection: everything}, true)
 	if err != nil {
 		return nil, err
 	}

@@ -27,15 +27,15 @@ type rig struct {
 	containers *container.Executor // nil if there is no engine, or no use for one
 	// fallBack is set where the user chose no executor, so that a dying engine need not end the run.
 	fallBack bool
-	// keepsDebianLocal is set if a case needs the tools of the host.
-	keepsDebianLocal bool
-	display          *progress.Display
-	virtualGPU       func() (string, error)
-	shortcuts        shortcut.Run
+	// keepsUnpackedLocal is set if a case needs the tools of the host.
+	keepsUnpackedLocal bool
+	display            *progress.Display
+	virtualGPU         func() (string, error)
+	shortcuts          shortcut.Run
 }
 
 // fitsContainer reports whether an engine can run the runtime. A path, an image file and CUDA belong to the host.
-func fitsContainer(r config.Runtime) bool { return len(r.Debian) > 0 || r.Image != "" && !r.IsSIF() }
+func fitsContainer(r config.Runtime) bool { return r.IsUnpacked() || r.Image != "" && !r.IsSIF() }
 
 func (w *work) rig(ctx context.Context) (*rig, error) {
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
@@ -54,7 +54,7 @@ func (w *work) rig(ctx context.Context) (*rig, error) {
 		return nil, err
 	}
 	r := &rig{
-		local:    local.Executor{Probe: probe, Fetcher: source.Fetcher{Cache: dir, Mirror: w.config.Mirror}, System: w.system},
+		local:    local.Executor{Probe: probe, Fetcher: source.NewFetcher(dir, w.config), System: w.system},
 		fallBack: w.Executor == "", display: w.display, shortcuts: shortcuts,
 		virtualGPU: sync.OnceValues(func() (string, error) { return kit.VirtualGPU(ctx, probe, dir) }),
 	}
@@ -65,7 +65,7 @@ func (w *work) rig(ctx context.Context) (*rig, error) {
 		return r, nil
 	}
 	if slices.ContainsFunc(w.plan.Cases, config.Program.IsHosted) {
-		r.keepsDebianLocal = true
+		r.keepsUnpackedLocal = true
 		w.display.Say("note: scripts, built programs, projects and commands need this machine's tools, " +
 			"so this run uses Debian's builds outside containers")
 		if !slices.ContainsFunc(w.plan.Cells, func(c plan.Cell) bool { return c.Runtime.Image != "" }) {
@@ -105,9 +105,9 @@ func (r *rig) Obtain(ctx context.Context, wanted config.Runtime) (source.Runtime
 }
 
 func (r *rig) Provide(ctx context.Context, wanted config.Runtime, task *progress.Task) (source.Runtime, func(), error) {
-	if r.containers != nil && fitsContainer(wanted) && (!r.keepsDebianLocal || len(wanted.Debian) == 0) {
+	if r.containers != nil && fitsContainer(wanted) && (!r.keepsUnpackedLocal || !wanted.IsUnpacked()) {
 		provided, done, err := r.containers.Provide(ctx, wanted, task)
-		if len(wanted.Debian) == 0 || !r.fallsBack(err) {
+		if !wanted.IsUnpacked() || !r.fallsBack(err) {
 			return provided, done, err
 		}
 	}

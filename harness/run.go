@@ -139,7 +139,7 @@ func (w *work) targetRig(rig *rig) *target.Rig {
 
 func (w *work) announce(run string) {
 	line := fmt.Sprintf("run %s: %s in %s", run, text.Count(len(w.plan.Cases), "case"), text.Count(len(w.plan.Cells), "cell"))
-	if size := download(w.plan); size > 0 {
+	if size := imageDownloads(w.plan); size > 0 {
 		line += fmt.Sprintf("; its images are a download of about %d GB, less those already here", (size+5e8)/1e9)
 	}
 	w.display.Say(line)

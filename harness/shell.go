@@ -35,7 +35,7 @@ func Enter(ctx context.Context, p Params, command Command) (process *exec.Cmd, l
 		return nil, nil, fmt.Errorf("the selection has %s: choose one with --rocm, --gpu and --variant", text.Count(len(w.plan.Cells), "cell"))
 	}
 	if cell := w.plan.Cells[0]; !cell.NeedsROCm() || cell.Runtime.Image != "" {
-		return nil, nil, errors.New("a shell needs the host's tools, and so a release from a `debian` or `path` source")
+		return nil, nil, errors.New("a shell needs the host's tools, and so a release from any source but an image")
 	}
 	env, leave, err := w.enter(ctx, definition.Hosted)
 	if err != nil {

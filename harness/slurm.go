@@ -102,6 +102,13 @@ func (w *work) sendOrders(ctx context.Context, header results.Header, orders []b
 		return batch.Summary{}, err
 	}
 	fetched := map[string]error{}
+	// No runtime leaves the cache while a job may still need it.
+	var releases []func()
+	defer func() {
+		for _, release := range releases {
+			release()
+		}
+	}()
 	return batch.Run(ctx, batch.Params{
 		Scheduler: slurm.Scheduler{Settings: w.config.Slurm}, Poll: w.config.Slurm.Poll,
 		Orders: orders, Store: results.Store{Dir: store}, Header: header,
@@ -120,7 +127,8 @@ func (w *work) sendOrders(ctx context.Context, header results.Header, orders []b
 			if _, tried := fetched[runtime.Name()]; !tried {
 				task := w.display.Start(runtime.Name())
 				defer task.End()
-				provided, err := rig.local.Fetcher.Fetch(ctx, runtime, task)
+				provided, release, err := rig.local.Provide(ctx, runtime, task)
+				releases = append(releases, release)
 				if err == nil {
 					err = job.FetchCompiler(ctx, w.plan.Cases, w.config, runtime, provided, w.display.Say)
 				}

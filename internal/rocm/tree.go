@@ -56,6 +56,10 @@ func describe(prefix, dir, library string) Tree {
 	if filepath.Base(prefix) == "usr" {
 		dirs = append(dirs, filepath.Join(filepath.Dir(prefix), multiarch))
 	}
+	// AMD's layout in another system's root runs on that system's libraries.
+	if root, isOpt := strings.CutSuffix(prefix, "/opt/rocm"); isOpt && root != "" {
+		dirs = append(dirs, filepath.Join(root, "usr", multiarch))
+	}
 	system, _ := os.Stat("/lib64/ld-linux-x86-64.so.2")
 	for _, dir := range dirs {
 		if _, err := os.Stat(dir); err != nil || slices.Contains(tree.Dirs, dir) {

@@ -44,6 +44,7 @@ type storedConfig struct {
 type storedLimits struct {
 	Virtual, Physical storedDeadlines
 	Memory, Disk      int64 // in bytes
+	Unpacked          int64 `json:",omitempty"`
 	Jobs              int
 }
 
@@ -58,6 +59,10 @@ type storedRuntime struct {
 	Setup                 []string
 	Download              int64
 	Sets                  []string
+
+	Archive, SHA256, Apt string        `json:",omitempty"`
+	AptSuites            []string      `json:",omitempty"`
+	Signer               config.Signer `json:",omitzero"`
 }
 
 type storedGPU struct {
@@ -99,7 +104,7 @@ func storeConfig(c config.Config) storedConfig {
 		Mirror: c.Mirror, DriverRelease: c.DriverRelease, CUDALibrary: c.CUDALibrary, SetGPUs: c.SetGPUs, CDI: c.CDI,
 		Limits: storedLimits{
 			Virtual: storedDeadlines(c.Limits.Virtual), Physical: storedDeadlines(c.Limits.Physical),
-			Memory: c.Limits.Memory, Disk: c.Limits.Disk, Jobs: c.Limits.Jobs,
+			Memory: c.Limits.Memory, Disk: c.Limits.Disk, Unpacked: c.Limits.Unpacked, Jobs: c.Limits.Jobs,
 		},
 		Virtual: map[string]storedGPU{},
 	}
@@ -120,7 +125,7 @@ func (s storedConfig) config() (config.Config, error) {
 		Mirror: s.Mirror, DriverRelease: s.DriverRelease, CUDALibrary: s.CUDALibrary, SetGPUs: s.SetGPUs, CDI: s.CDI,
 		Limits: config.Limits{
 			Virtual: config.Deadlines(s.Limits.Virtual), Physical: config.Deadlines(s.Limits.Physical),
-			Memory: s.Limits.Memory, Disk: s.Limits.Disk, Jobs: s.Limits.Jobs,
+			Memory: s.Limits.Memory, Disk: s.Limits.Disk, Unpacked: s.Limits.Unpacked, Jobs: s.Limits.Jobs,
 		},
 		Virtual: map[string]virtualgpu.Spec{},
 	}

@@ -35,7 +35,11 @@ type Config struct {
 	CUDALibrary   string
 	Limits        Limits
 	Runtimes      []Runtime
-	SetGPUs       map[string][]string // for every set, the GPUs that stand in for physical ones
+	SetGPUs       map[string][]string   // for every set, the GPUs that stand in for physical ones
+	Channels      map[string][]string   // the addresses of each channel
+	Unlisted      map[string]ChannelSet // the channels' sets that have not been filled, by name
+	Signer        Signer                // of apt repositories
+	AptSuites     []string
 	Virtual       map[string]virtualgpu.Spec
 	CDI           map[string]string // by render node, such as "renderD128"
 	Variants      []Variant
@@ -49,7 +53,8 @@ type Config struct {
 type Limits struct {
 	Virtual, Physical Deadlines
 	Memory            int64 // host memory per case, in bytes
-	Disk              int64 // for images that hipmatrix pulled, in bytes; 0 is no limit
+	Disk              int64 // for pulled images, and again for AMD's builds in the cache, in bytes; 0 is no limit
+	Unpacked          int64 // see UnpackedOrDefault
 	Jobs              int   // 0 chooses by the number of cores
 }
 
@@ -58,7 +63,7 @@ type Deadlines struct {
 	Call, Case time.Duration
 }
 
-// Runtime is one build of a release. One of Image, Debian and Path is set.
+// Runtime is one build of a release. One of Image, Debian, Path, Archive and Apt is set.
 type Runtime struct {
 	Release  string // X.Y.Z, as claimed
 	Build    string
@@ -68,6 +73,12 @@ type Runtime struct {
 	Setup    []string // shell lines that prepare Path
 	Download int64    // bytes, if known
 	Sets     []string
+
+	Archive   string   // a URL or a path
+	SHA256    string   // of Archive, in lower-case hexadecimal; it may be unknown
+	Apt       string   // the address of a repository
+	AptSuites []string // the first that the repository has is used
+	Signer    Signer
 }
 
 // Variant is a named set of environment variables. It adds cells beside the plain ones.
@@ -120,6 +131,7 @@ func Load(path string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	builtIn.offerChannelSets(builtIn.SetGPUs[DefaultSet]) // The set had no GPUs yet while the file was read.
 	name := path
 	if path == "" {
 		name = FileName
@@ -137,5 +149,5 @@ func Load(path string) (*Config, error) {
 	return parse(name, text, *builtIn)
 }
 
-// Sets returns the names of all sets.
+// Sets returns the names of the sets that have releases.
 func (c *Config) Sets() []string { return slices.Sorted(maps.Keys(c.SetGPUs)) }

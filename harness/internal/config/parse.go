@@ -20,7 +20,7 @@ func parse(name, text string, c Config) (*Config, error) {
 	}
 	root.RequireFormat(Format)
 	root.Allow("format", "mirror", "driver_release", "limits", "rocm", "set", "gpu", "cdi", "variant", "host", "case", "suite", "slurm", "cuda",
-		"builtin_cases")
+		"builtin_cases", "channels", "apt")
 	c.OwnCasesOnly = root.Has("builtin_cases") && !root.Flag("builtin_cases")
 	c.Mirror = root.Text("mirror", "")
 	if strings.HasPrefix(c.Mirror, "-") {
@@ -30,6 +30,8 @@ func parse(name, text string, c Config) (*Config, error) {
 		c.DriverRelease = root.Release("driver_release")
 	}
 	c.readLimits(root.Table("limits"))
+	c.readChannels(root.Table("channels"))
+	c.readApt(root.Table("apt"))
 	if root.Has("rocm") {
 		c.readRuntimes(root.Tables("rocm"))
 	}
@@ -47,13 +49,14 @@ func parse(name, text string, c Config) (*Config, error) {
 }
 
 func (c *Config) readLimits(t tomlfile.Table) {
-	t.Allow("call", "case", "physical_call", "physical_case", "memory", "disk", "jobs")
+	t.Allow("call", "case", "physical_call", "physical_case", "memory", "disk", "unpacked", "jobs")
 	was := c.Limits
 	c.Limits = Limits{
 		Virtual:  Deadlines{t.Duration("call", was.Virtual.Call), t.Duration("case", was.Virtual.Case)},
 		Physical: Deadlines{t.Duration("physical_call", was.Physical.Call), t.Duration("physical_case", was.Physical.Case)},
 		Memory:   t.Size("memory", was.Memory),
 		Disk:     t.Size("disk", was.Disk),
+		Unpacked: t.Size("unpacked", was.Unpacked),
 		Jobs:     t.Number("jobs", was.Jobs, 1, 1024),
 	}
 }
@@ -102,8 +105,8 @@ func gpuNames(t tomlfile.Table, key string) []string {
 func (c *Config) sets(t tomlfile.Table) []string {
 	names := t.Texts("sets")
 	for _, name := range names {
-		if _, known := c.SetGPUs[name]; !known {
-			t.Fail("sets", fmt.Sprintf("no release is in the set %q%s", name, text.Hint(name, c.Sets())))
+		if !slices.Contains(c.SetNames(), name) {
+			t.Fail("sets", fmt.Sprintf("no release is in the set %q%s", name, text.Hint(name, c.SetNames())))
 		}
 	}
 	return names
@@ -120,9 +123,12 @@ func (c *Config) readSets(all tomlfile.Table) {
 			}
 		}
 	}
+	c.offerChannelSets(builtIn[DefaultSet])
 	for _, name := range all.Keys() {
-		if _, used := c.SetGPUs[name]; !used && name != DefaultSet && name != "nightly" { // deleting releases from a copy of the default file is no slip
-			all.Fail(name, fmt.Sprintf("no release is in the set %q%s: name it in `sets` of a [[rocm]]", name, text.Hint(name, c.Sets())))
+		// Deleting releases from a copy of the default file is no slip.
+		if !slices.Contains(c.SetNames(), name) && name != DefaultSet && name != "nightly" {
+			all.Fail(name, fmt.Sprintf("no release is in the set %q%s: name it in `sets` of a [[rocm]]",
+				name, text.Hint(name, c.SetNames())))
 		}
 		set := all.Table(name)
 		set.Allow("gpus")
@@ -131,6 +137,9 @@ func (c *Config) readSets(all tomlfile.Table) {
 			set.Fail("gpus", "gpus is empty")
 		} else if _, used := c.SetGPUs[name]; used {
 			c.SetGPUs[name] = gpus
+		} else if channel, isChannel := c.Unlisted[name]; isChannel {
+			channel.GPUs = gpus
+			c.Unlisted[name] = channel
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/distribution/reference"
 
+	"github.com/hipmatrix/hipmatrix/internal/system/download"
 	"github.com/hipmatrix/hipmatrix/internal/text/tomlfile"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -26,9 +27,22 @@ func (r Runtime) Source() string {
 		return "image " + r.Image
 	case r.Path != "":
 		return "path " + r.Path
+	case r.Archive != "":
+		return "archive " + download.Shown(r.Archive)
+	case r.Apt != "":
+		return "apt " + download.Shown(r.Apt)
 	}
 	return "debian " + strings.Join(r.Debian, " + ")
 }
+
+// IsBundle reports whether the runtime is one of AMD's archives or apt repositories.
+func (r Runtime) IsBundle() bool { return r.Archive != "" || r.Apt != "" }
+
+// IsDownloadedBundle is IsBundle for those that come over the network.
+func (r Runtime) IsDownloadedBundle() bool { return download.IsURL(r.Archive) || download.IsURL(r.Apt) }
+
+// IsUnpacked reports whether hipmatrix unpacks the runtime into its cache, from where either executor can run it.
+func (r Runtime) IsUnpacked() bool { return len(r.Debian) > 0 || r.IsBundle() }
 
 // IsSIF reports whether the image is a file for Apptainer.
 func (r Runtime) IsSIF() bool { return strings.HasSuffix(r.Image, ".sif") }
@@ -44,16 +58,20 @@ func (c *Config) readRuntimes(tables []tomlfile.Table) {
 		}
 		c.Runtimes = append(c.Runtimes, runtime)
 	}
+	c.sortRuntimes()
+}
+
+func (c *Config) sortRuntimes() {
 	slices.SortStableFunc(c.Runtimes, func(a, b Runtime) int { return results.CompareReleases(a.Release, b.Release) })
 }
 
 func (c *Config) readRuntime(t tomlfile.Table) Runtime {
-	t.Allow("release", "image", "debian", "path", "setup", "build", "sets", "download")
+	t.Allow("release", "image", "debian", "path", "archive", "sha256", "apt", "setup", "build", "sets", "download")
 	t.Require("release")
 	r := Runtime{Release: t.Release("release"), Setup: t.Texts("setup"), Download: t.Size("download", 0), Sets: t.Texts("sets")}
-	sources := slices.DeleteFunc([]string{"image", "debian", "path"}, func(key string) bool { return !t.Has(key) })
+	sources := slices.DeleteFunc([]string{"image", "debian", "path", "archive", "apt"}, func(key string) bool { return !t.Has(key) })
 	if len(sources) != 1 {
-		t.Fail("", "a [[rocm]] needs exactly one of image, debian and path")
+		t.Fail("", "a [[rocm]] needs exactly one of image, debian, path, archive and apt")
 		return r
 	}
 	r.Build = sources[0]
@@ -78,6 +96,15 @@ func (c *Config) readRuntime(t tomlfile.Table) Runtime {
 		}
 	case "path":
 		r.Path = c.resolve(t.Text("path", ""))
+	case "archive":
+		r.Build = results.BuildAMD
+		r.Archive, r.SHA256 = c.readArchive(t)
+	case "apt":
+		r.Build = results.BuildAMD
+		r.Apt, r.AptSuites, r.Signer = c.address(t, "apt", t.Text("apt", "")), c.AptSuites, c.Signer
+	}
+	if t.Has("sha256") && !t.Has("archive") {
+		t.Fail("sha256", "sha256 goes only with archive")
 	}
 	if len(r.Setup) > 0 && r.Path == "" {
 		t.Fail("setup", "setup goes only with path")

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
+	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
 	"github.com/hipmatrix/hipmatrix/harness/internal/source"
 	"github.com/hipmatrix/hipmatrix/internal/probe/program"
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
@@ -24,7 +25,7 @@ import (
 
 // needsClang reports whether a program is built with a compiler that must be fetched for the runtime.
 func needsClang(runtime config.Runtime, p config.Program) bool {
-	if p.File == "" || len(runtime.Debian) == 0 {
+	if p.File == "" || !runtime.IsUnpacked() {
 		return false
 	}
 	if p.IsHosted() {
@@ -67,7 +68,7 @@ func fetchPackages(
 	ctx context.Context, c *config.Config, wanted config.Runtime, provided source.Runtime, hosted *config.Hosted,
 	notify func(string),
 ) (string, error) {
-	if len(hosted.Packages) == 0 {
+	if len(hosted.Packages) == 0 || len(wanted.Debian) == 0 {
 		return "", nil
 	}
 	params, err := debianParams(c, wanted, strings.Join(hosted.Packages, ", "), notify)
@@ -84,7 +85,13 @@ func fetchCompiler(
 	if err != nil {
 		return fetchedCompiler{err: err}
 	}
-	compiler, err := debianroot.EnsureCompiler(ctx, params, debianroot.Root{Dir: provided.Prefix, ID: provided.ID})
+	var compiler debianroot.Compiler
+	if wanted.IsBundle() {
+		task := progress.Logged(wanted.Name()+", its compiler", notify)
+		compiler, err = source.NewFetcher(params.Cache, c).Compiler(ctx, wanted, task)
+	} else {
+		compiler, err = debianroot.EnsureCompiler(ctx, params, debianroot.Root{Dir: provided.Prefix, ID: provided.ID})
+	}
 	if err != nil {
 		err = fmt.Errorf("the program needs the release's own compiler, which cannot be had: %w", err)
 	}

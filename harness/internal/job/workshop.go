@@ -65,10 +65,10 @@ func (b *builds) setUpWorkshop(ctx context.Context, cell Cell, hosted *config.Ho
 	}
 	switch {
 	case !buildsThings(hosted):
-	case len(cell.Runtime.Debian) == 0:
+	case !cell.Runtime.IsUnpacked():
 		w.prefix = attached.Tree.Prefix
 	default:
-		if w.prefix, err = b.debianSDK(ctx, cell, cacheDir); err != nil {
+		if w.prefix, err = b.sdk(ctx, cell, cacheDir); err != nil {
 			return workshop{}, err
 		}
 	}
@@ -118,8 +118,8 @@ func isFile(path string) bool {
 	return err == nil
 }
 
-// debianSDK returns a folder like /opt/rocm for one of Debian's builds.
-func (b *builds) debianSDK(ctx context.Context, cell Cell, cacheDir string) (string, error) {
+// sdk returns a folder like /opt/rocm for a runtime that hipmatrix has unpacked.
+func (b *builds) sdk(ctx context.Context, cell Cell, cacheDir string) (string, error) {
 	compiler := b.compiler(ctx, cell)
 	if compiler.err != nil {
 		return "", compiler.err
@@ -129,6 +129,9 @@ func (b *builds) debianSDK(ctx context.Context, cell Cell, cacheDir string) (str
 	dir := filepath.Join(cacheDir, "sdk", fmt.Sprintf("%s-%.6x", cell.Runtime.Release, key))
 	clang := program.Clang{Sysroot: compiler.Sysroot, Libraries: compiler.Libraries}
 	root := debianroot.Root{Dir: cell.Provided.Prefix}
+	if cell.Runtime.IsBundle() {
+		root.Dir = compiler.Sysroot // It has the loader and the runtime's libraries in one folder.
+	}
 	return dir, cache.Fill(ctx, dir, func(scratch string) error { return clang.WriteSDK(scratch, dir, root.Libraries()) })
 }
 
@@ -138,7 +141,7 @@ func lacksFor(cell Cell, hosted *config.Hosted) string {
 	case !cell.NeedsROCm():
 		return "scripts, projects and commands run against HIP, not CUDA"
 	case cell.Provided.Prefix == "":
-		return "scripts, projects and commands need the host's tools, and so a `debian` or `path` source, not an image"
+		return "scripts, projects and commands need the host's tools, and so any source but an image"
 	case len(hosted.Packages) > 0 && len(cell.Runtime.Debian) == 0:
 		return "packages can be added only to Debian's builds"
 	}

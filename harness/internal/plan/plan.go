@@ -152,7 +152,8 @@ func Sets(c *config.Config, names []string) ([]string, error) {
 		case name == AllSets:
 			sets = append(sets, c.Sets()...)
 		default:
-			return nil, fmt.Errorf("no release is in the set %q%s; --set takes %s", name, text.Hint(name, c.Sets()), strings.Join(append(c.Sets(), AllSets), ", "))
+			return nil, fmt.Errorf("no release is in the set %q%s; --set takes %s", name, text.Hint(name, c.SetNames()),
+				strings.Join(append(c.SetNames(), AllSets), ", "))
 		}
 	}
 	return sets, nil
@@ -172,8 +173,30 @@ func Runtimes(c *config.Config, sets, releases []string) ([]config.Runtime, erro
 	if err != nil {
 		if _, elsewhere := selection.Releases(releases, everywhere); elsewhere == nil {
 			err = fmt.Errorf("%w; another set has it: add --set %s", err, AllSets)
+		} else if _, unlisted := c.ChannelSet("stable"); unlisted {
+			err = fmt.Errorf("%w; --set stable has every release that AMD has published", err)
 		}
 		return nil, err
 	}
-	return slices.DeleteFunc(runtimes, func(r config.Runtime) bool { return !slices.Contains(labels, r.Release) }), nil
+	runtimes = slices.DeleteFunc(runtimes, func(r config.Runtime) bool { return !slices.Contains(labels, r.Release) })
+	return withoutTwins(runtimes), nil
+}
+
+// withoutTwins keeps one source where a channel lists a build that the configuration has too, since their results would
+// replace each other. An image gives way; otherwise the configuration's own, which comes first, stays.
+func withoutTwins(runtimes []config.Runtime) []config.Runtime {
+	var kept []config.Runtime
+	for _, runtime := range runtimes {
+		i := slices.IndexFunc(kept, func(r config.Runtime) bool { return r.Name() == runtime.Name() })
+		if i < 0 {
+			kept = append(kept, runtime)
+			continue
+		}
+		sets := slices.Concat(kept[i].Sets, runtime.Sets)
+		if kept[i].Image != "" {
+			kept[i] = runtime
+		}
+		kept[i].Sets = sets
+	}
+	return kept
 }

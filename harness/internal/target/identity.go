@@ -57,6 +57,7 @@ func (p Planned) RecordOn(rig *Rig, runtime source.Runtime, repeat int) results.
 	record.Driver = conditions.Driver
 	record.Image = runtime.Image
 	record.ImageID = runtime.ImageID
+	record.SHA256 = runtime.SHA256
 	record.Kernel = rig.Driver.Kernel
 	record.Environment = p.Variant.Env
 

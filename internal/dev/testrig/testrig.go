@@ -80,6 +80,7 @@ func Cache(t testing.TB) string {
 // Runtime is one of Debian's builds of HIP, unpacked.
 type Runtime struct {
 	Release string
+	Suites  []string
 	debianroot.Root
 }
 
@@ -102,7 +103,7 @@ func Runtimes(t testing.TB) []Runtime {
 		if !strings.HasPrefix(root.Version, p.Release) {
 			t.Fatalf("Debian %v now has HIP %s, and the tests' expectations are for %s", p.Suites, root.Version, p.Release)
 		}
-		runtimes = append(runtimes, Runtime{p.Release, root})
+		runtimes = append(runtimes, Runtime{Release: p.Release, Suites: p.Suites, Root: root})
 	}
 	return runtimes
 }

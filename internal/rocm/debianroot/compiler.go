@@ -78,7 +78,7 @@ func unpackCompiler(ctx context.Context, p Params, root Root, entry string) erro
 		return err
 	}
 	// A suite moves on, and today's clang may not run with the LLVM and the C library of a root from last month.
-	current, err := archive.resolve(ctx, runtimePackage, "libhsa-runtime-dev", "libamd-comgr-dev")
+	current, err := archive.resolve(ctx, rootPackages...)
 	if err != nil {
 		return err
 	}
@@ -139,7 +139,12 @@ func linkRoot(root, sysroot string) error {
 			return err
 		}
 	}
-	// The C library's linker script names the loader by this path.
+	return linkLoader(sysroot)
+}
+
+// linkLoader puts the loader at the path by which the C library's linker script names it. Debian's link is absolute.
+func linkLoader(sysroot string) error {
 	loader := filepath.Join(sysroot, "usr/lib64/ld-linux-x86-64.so.2")
-	return errors.Join(os.MkdirAll(filepath.Dir(loader), 0o755), os.Symlink("../lib/x86_64-linux-gnu/ld-linux-x86-64.so.2", loader))
+	return errors.Join(os.MkdirAll(filepath.Dir(loader), 0o755), os.RemoveAll(loader),
+		os.Symlink("../lib/x86_64-linux-gnu/ld-linux-x86-64.so.2", loader))
 }

@@ -56,15 +56,15 @@ func (p Params) Entry() string {
 // Ensure returns the root, from the cache if it is there and intact.
 func Ensure(ctx context.Context, p Params) (Root, error) {
 	entry := cache.Entry{Dir: p.Entry(), Examine: Examine}
-	entry.Build = func(scratch string) error { return build(ctx, p, scratch) }
+	entry.Build = func(scratch string) error { return build(ctx, p, rootPackages, scratch) }
 	if err := entry.Fill(ctx); err != nil {
 		return Root{}, err
 	}
 	return read(entry.Dir)
 }
 
-func build(ctx context.Context, p Params, entry string) error {
-	packages, err := unpack(ctx, p, filepath.Join(entry, rootFolder))
+func build(ctx context.Context, p Params, wanted []string, entry string) error {
+	packages, err := unpack(ctx, p, wanted, filepath.Join(entry, rootFolder))
 	if err != nil {
 		return err
 	}

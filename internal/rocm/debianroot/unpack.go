@@ -23,9 +23,10 @@ const (
 	archives       = "var/cache/apt/archives"
 )
 
+var rootPackages = []string{runtimePackage, "libhsa-runtime-dev", "libamd-comgr-dev"}
+
 // unpack fills dir and returns the file names of the packages in it.
-func unpack(ctx context.Context, p Params, dir string) ([]string, error) {
-	packages := []string{runtimePackage, "libhsa-runtime-dev", "libamd-comgr-dev"}
+func unpack(ctx context.Context, p Params, packages []string, dir string) ([]string, error) {
 	if err := Extract(ctx, p, packages, dir); err != nil {
 		return nil, err
 	}
@@ -40,6 +41,9 @@ func unpack(ctx context.Context, p Params, dir string) ([]string, error) {
 		if err := os.RemoveAll(filepath.Join(dir, unused)); err != nil {
 			return nil, err
 		}
+	}
+	if !slices.Contains(packages, runtimePackage) {
+		return files, nil
 	}
 	// Whatever the umask, a container's user must be able to read it.
 	err = errors.Join(os.Mkdir(filepath.Join(dir, includeDir), 0o755), os.Chmod(filepath.Join(dir, includeDir), 0o755))
@@ -57,7 +61,7 @@ func escapeGlob(path string) string {
 // and merges /lib into /usr/lib, so that all suites have one layout.
 func Extract(ctx context.Context, p Params, packages []string, dir string) error {
 	if _, err := exec.LookPath("mmdebstrap"); err != nil {
-		return errors.New("mmdebstrap is not installed, and it unpacks Debian's builds of ROCm: run `sudo apt-get install mmdebstrap debian-archive-keyring`")
+		return errors.New("mmdebstrap is not installed, and it unpacks Debian's packages: run `sudo apt-get install mmdebstrap debian-archive-keyring`")
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err

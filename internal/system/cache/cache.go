@@ -62,7 +62,11 @@ func (e Entry) Fill(ctx context.Context) error {
 	outdated, fault = e.check()
 	switch {
 	case fault != nil:
-		return e.explain(fault, e.rebuild())
+		err := e.rebuild()
+		if err != nil {
+			_ = os.Remove(e.Dir + lockSuffix) // A failure leaves nothing.
+		}
+		return e.explain(fault, err)
 	case outdated:
 		_ = renewManifest(e.Dir) // Without it, the next check is only slower.
 	}
@@ -123,10 +127,11 @@ func (e Entry) rebuild() error {
 	return nil
 }
 
-// These end the names of the folders beside an entry while it is built.
+// These end the names of what lies beside an entry while it is built.
 const (
 	scratchSuffix   = ".partial"
 	discardedSuffix = ".discarded"
+	lockSuffix      = ".lock"
 )
 
 // WorkKind is the folder of the cache that holds the incremental builds of projects. They change, and have no manifest.
@@ -148,12 +153,31 @@ func Entries(cache string) []string {
 
 // Lock waits until no other process or goroutine works on the entry at path.
 func Lock(ctx context.Context, path string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return nil, fmt.Errorf("cannot write the cache: %w; set HIPMATRIX_CACHE to a writable folder", err)
-	}
-	lock := flock.New(path + ".lock")
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("locking %s: %w", lock.Path(), err)
+	lock, err := acquire(ctx, path+lockSuffix, (*flock.Flock).TryLockContext)
+	if err != nil {
+		return nil, err
 	}
 	return func() { _ = lock.Unlock() }, nil
+}
+
+// locker takes a lock, alone or shared.
+type locker func(*flock.Flock, context.Context, time.Duration) (bool, error)
+
+// acquire locks the file at path. Whoever has it alone may remove it, so it starts again if that has happened.
+func acquire(ctx context.Context, path string, take locker) (*flock.Flock, error) {
+	for {
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return nil, fmt.Errorf("cannot write the cache: %w; set HIPMATRIX_CACHE to a writable folder", err)
+		}
+		lock := flock.New(path)
+		if _, err := take(lock, ctx, 100*time.Millisecond); err != nil {
+			return nil, fmt.Errorf("locking %s: %w", path, err)
+		}
+		locked, lockedErr := lock.Stat()
+		named, err := os.Stat(path)
+		if !errors.Is(err, fs.ErrNotExist) && (lockedErr != nil || err != nil || os.SameFile(locked, named)) {
+			return lock, nil
+		}
+		_ = lock.Unlock()
+	}
 }

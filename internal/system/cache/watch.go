@@ -12,6 +12,8 @@ type Watched struct {
 	dir    string
 	folder fs.FileInfo
 	listed *manifest
+	// other is a further entry that must stay intact.
+	other *Watched
 }
 
 // Watch remembers an entry that has just been filled.
@@ -19,7 +21,13 @@ func Watch(dir string) Watched {
 	folder, _ := os.Stat(dir) // Intact reports an entry that is gone.
 	// An entry of the first release in a read-only cache has no manifest, and then no file is watched.
 	listed, _ := readManifest(dir)
-	return Watched{dir, folder, &listed}
+	return Watched{dir: dir, folder: folder, listed: &listed}
+}
+
+// And returns a watch over this entry and another.
+func (w Watched) And(other Watched) Watched {
+	w.other = &other
+	return w
 }
 
 // Intact reports an error if the entry has been damaged since, even if another process has then rebuilt it.
@@ -34,6 +42,9 @@ func (w Watched) Intact() error {
 	}
 	if fault != nil {
 		return fmt.Errorf("the cache entry %s was damaged while in use (%w); the next run rebuilds it", w.dir, fault)
+	}
+	if w.other != nil {
+		return w.other.Intact()
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ type Params struct {
 	Display *progress.Display
 	// Jobs is how many cases may run in one container at a time.
 	Jobs int
-	// NeedsShell has the containers of Debian's builds given a shell and the usual commands, which they lack.
+	// NeedsShell has the containers of unpacked runtimes given a shell and the usual commands, which they lack.
 	NeedsShell bool
 }
 
@@ -84,7 +84,7 @@ func (e *Executor) Close() {
 
 // Provide implements executor.Executor.
 func (e *Executor) Provide(ctx context.Context, r config.Runtime, task *progress.Task) (source.Runtime, func(), error) {
-	if e.NeedsShell && len(r.Debian) > 0 {
+	if e.NeedsShell && r.IsUnpacked() {
 		if err := e.shell.fetch(ctx, e.Fetcher, r, task); err != nil {
 			return source.Runtime{}, nil, err
 		}

@@ -21,6 +21,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
 	"github.com/hipmatrix/hipmatrix/harness/internal/source"
 	"github.com/hipmatrix/hipmatrix/internal/system/cache"
+	"github.com/hipmatrix/hipmatrix/results"
 )
 
 const (
@@ -37,6 +38,7 @@ type images struct {
 }
 
 func newImages(p Params) *images {
+	p.Fetcher.WholeRoot = true
 	return &images{p.Engine, p.Fetcher, newBudget(p)}
 }
 
@@ -53,18 +55,44 @@ func (m *images) provide(ctx context.Context, r config.Runtime, task *progress.T
 		}
 		return source.Runtime{ID: id, Image: r.Image, ImageID: id}, done, err
 	}
-	runtime, err := m.fetcher.Fetch(ctx, r, task)
+	runtime, done, err := m.fetcher.Provide(ctx, r, task)
 	if err != nil {
 		return source.Runtime{}, nil, err
 	}
 	// "localhost" keeps an engine from ever looking for the name in a registry.
 	runtime.Image = fmt.Sprintf("localhost/hipmatrix/debian:%s-%s", runtime.Release, runtime.ID)
+	if r.IsBundle() {
+		runtime.Image = fmt.Sprintf("localhost/hipmatrix/amd:%s-%s", r.Release, runtime.ID)
+	}
+	// Each night brings another nightly, so those count towards the budget as pulled images do.
+	budgeted := results.IsPrerelease(r.Release)
+	if budgeted {
+		leaveCache, leaveEngine := done, m.budget.hold(runtime.Image)
+		done = func() {
+			leaveEngine()
+			leaveCache()
+		}
+	}
 	runtime.ImageID, err = m.ensure(ctx, runtime.Image, runtime.ID, func() error {
 		task.Report("importing the image", 0, 1)
-		return m.engine.importImage(ctx, runtime.Image, []string{"LABEL " + rootLabel + "=" + runtime.ID},
-			func(w io.Writer) error { return cmp.Or(packTree(w, runtime.Prefix), runtime.Cached.Intact()) })
+		if err := m.importRuntime(ctx, runtime); err != nil || !budgeted {
+			return err
+		}
+		return m.budget.adopt(ctx, runtime.Image)
 	})
-	return runtime, func() {}, err
+	if err != nil {
+		done()
+	}
+	return runtime, done, err
+}
+
+func (m *images) importRuntime(ctx context.Context, runtime source.Runtime) error {
+	layers := runtime.Layers
+	if layers == nil {
+		layers = map[string]string{".": runtime.Prefix}
+	}
+	return m.engine.importImage(ctx, runtime.Image, []string{"LABEL " + rootLabel + "=" + runtime.ID},
+		func(w io.Writer) error { return cmp.Or(packLayers(w, layers), runtime.Cached.Intact()) })
 }
 
 // ensure returns the image's id, after calling get if the engine lacks it.

@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // packFiles packs files, by their names inside, without the compression that testcontainers would spend time on.
@@ -23,13 +25,26 @@ func packFiles(files map[string]string) (io.Reader, error) {
 
 // packTree packs a root file system so that any user can read it, whoever
 // unpacked it and under whatever umask.
-func packTree(w io.Writer, root string) error {
+func packTree(w io.Writer, root string) error { return packLayers(w, map[string]string{".": root}) }
+
+// packLayers is packTree for a root that is made of several folders, by their places in it.
+func packLayers(w io.Writer, layers map[string]string) error {
 	writer := tar.NewWriter(w)
-	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+	for _, place := range slices.Sorted(maps.Keys(layers)) {
+		if err := packLayer(writer, place, layers[place]); err != nil {
+			return err
+		}
+	}
+	return writer.Close()
+}
+
+func packLayer(writer *tar.Writer, place, dir string) error {
+	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		path := filepath.Join(dir, name)
+		name = filepath.Join(place, name)
 		if err != nil || name == "." {
 			return err
 		}
-		path := filepath.Join(root, name)
 		switch {
 		case name == "tmp":
 			return writer.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "tmp/", Mode: 0o1777})
@@ -46,10 +61,6 @@ func packTree(w io.Writer, root string) error {
 		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	return writer.Close()
 }
 
 func packFile(writer *tar.Writer, name, path string) error {

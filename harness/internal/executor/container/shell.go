@@ -28,6 +28,9 @@ type shell struct {
 func (s *shell) fetch(ctx context.Context, fetcher source.Fetcher, r config.Runtime, task *progress.Task) error {
 	s.once.Do(func() {
 		params := debianroot.Params{Cache: fetcher.Cache, Suites: r.Debian, Mirror: fetcher.Mirror, Progress: task.Report}
+		if r.IsBundle() {
+			params.Suites = []string{"trixie"}
+		}
 		if s.dir, s.err = debianroot.EnsureShell(ctx, params); s.err != nil {
 			s.err = fmt.Errorf("a reproducer runs commands, and no shell can be had for its container: %w", s.err)
 		}
@@ -35,7 +38,7 @@ func (s *shell) fetch(ctx context.Context, fetcher source.Fetcher, r config.Runt
 	return s.err
 }
 
-// addsShell reports whether the runtime's containers get the shell. Only Debian's builds have a prefix here.
+// addsShell reports whether the runtime's containers get the shell. Only unpacked runtimes have a prefix here.
 func (e *Executor) addsShell(runtime source.Runtime) bool {
 	return e.NeedsShell && runtime.Prefix != ""
 }

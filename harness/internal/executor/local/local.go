@@ -31,8 +31,7 @@ type Executor struct {
 
 // Provide implements executor.Executor.
 func (e Executor) Provide(ctx context.Context, r config.Runtime, task *progress.Task) (source.Runtime, func(), error) {
-	runtime, err := e.Fetcher.Fetch(ctx, r, task)
-	return runtime, func() {}, err
+	return e.Fetcher.Provide(ctx, r, task)
 }
 
 // Start implements executor.Executor.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
 	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
+	"github.com/hipmatrix/hipmatrix/internal/rocm/debianroot"
 	"github.com/hipmatrix/hipmatrix/internal/system/cache"
 )
 
@@ -23,12 +24,24 @@ type Provider interface {
 	Fetch(ctx context.Context, request Request) (Runtime, error)
 }
 
+// WithCompiler is a provider of AMD's own builds. These come with their compiler, which is fetched only when it is needed.
+type WithCompiler interface {
+	Provider
+	// Compiler returns the runtime's compiler. It uses the network only if the cache lacks it.
+	Compiler(ctx context.Context, request Request) (debianroot.Compiler, error)
+	// Size returns the bytes that Fetch would download of the runtime itself, or 0 if the server does not say.
+	Size(ctx context.Context, request Request) (int64, error)
+}
+
 // Request asks for a runtime.
 type Request struct {
 	Runtime config.Runtime
 	// Cache is hipmatrix's cache, and Mirror the configured Debian archive, if there is one.
 	Cache, Mirror string
-	Task          *progress.Task
+	Limits        config.Limits
+	// WholeRoot asks for a runtime that takes nothing from this machine, as a container needs.
+	WholeRoot bool
+	Task      *progress.Task
 }
 
 // Runtime is a runtime that is at hand.
@@ -39,6 +52,10 @@ type Runtime struct {
 	Release string
 	// Prefix is the installation on this machine's file system, if it has one.
 	Prefix string
+	// Layers, if Prefix is a root made of links, holds the folders that make it up, by their places in it.
+	Layers map[string]string
+	// SHA256 is the checksum of what was downloaded, in hexadecimal, if that is one of AMD's own builds.
+	SHA256 string
 	// Env holds the search paths that set-up lines left.
 	Env []string
 	// SIF is the image as a file for Apptainer.
