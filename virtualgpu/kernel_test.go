@@ -22,7 +22,7 @@ func everyFeature(release, arch string, seed uint64) kernelSuite {
 	if release >= "6.4" { // Before that, hiprtc compiles malloc into a trap.
 		scenarios += " malloc"
 	}
-	if release >= "5.7" && !strings.HasPrefix(arch, "gfx12") { // The modelled driver offers none on gfx12.
+	if release >= "5.7" { // Before that, a module's kernel cannot be launched so.
 		scenarios += " cooperative"
 	}
 	return kernelSuite{

@@ -19,9 +19,8 @@ static uint32_t first_processor_of(int gpu) { return UINT32_C(0x80001000) + 0x10
 
 uint32_t topology_arrays_per_engine(void) { return is_rdna() ? 2 : 1; }
 
-uint32_t topology_gws_count(void) {
-  return config.generation == 9 || (config.version >= 100300 && config.generation < 12) ? 64 : 0;
-}
+// gfx12 has no such hardware. Its driver has reported 64 since 2025, so that ROCr offers cooperative launches.
+uint32_t topology_gws_count(void) { return config.generation == 9 || config.version >= 100300 ? 64 : 0; }
 
 struct save_area topology_save_area(void) {
   enum { HEADER_BYTES = 40, SCALAR_REGISTERS_KIB = 16, OTHER_REGISTERS_KIB = 4, LARGEST_STACK_ON_GFX10 = 0x7000 };
