@@ -11,9 +11,10 @@ import (
 var (
 	// lackOfRelease matches what the loader and Python's ctypes say of a soname, a version or a function that
 	// the runtime lacks.
-	lackOfRelease = lazyregexp.New(`(lib(?:amdhip64|hiprtc|hsa-runtime64|amd_comgr)\.so[.\d]*): cannot open shared object|` +
-		"version `(hip_[\\d.]+)' not found|undefined symbol: ((?:__)?hip[A-Zr]\\w*)")
-	loaderRefusal = lazyregexp.New("(?m)^.*(error while loading shared libraries|version `(GLIBC|GLIBCXX|CXXABI)_[\\w.]+' not found|" +
+	lackOfRelease = lazyregexp.New(`(lib(?:amdhip64|hiprtc|hsa-runtime64|amd_comgr)\.so[.\d]*): ` +
+		"cannot open shared object|version `(hip_[\\d.]+)' not found|undefined symbol: ((?:__)?hip[A-Zr]\\w*)")
+	loaderRefusal = lazyregexp.New("(?m)^.*(error while loading shared libraries|" +
+		"version `(GLIBC|GLIBCXX|CXXABI)_[\\w.]+' not found|" +
 		`cannot be loaded as audit interface|ModuleNotFoundError: No module named).*$`)
 )
 

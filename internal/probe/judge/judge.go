@@ -65,16 +65,18 @@ var absentCommand = lazyregexp.New(`(?m)^(?:\S*sh: (?:(?:line )?\d+: )?(?:exec: 
 
 // doubted makes an error of a finding that a lack in the rig may have caused.
 func (r Run) doubted(finding results.Finding) results.Finding {
+	bad := []results.Outcome{results.Fail, results.Crash, results.Hang, results.Unsupported}
 	switch {
 	case r.Trouble != "":
 		return rigFault(r.Trouble)
-	case !slices.Contains([]results.Outcome{results.Fail, results.Crash, results.Hang, results.Unsupported}, finding.Outcome):
+	case !slices.Contains(bad, finding.Outcome):
 		return finding
 	case r.Shortfall != "":
 		return rigFault(fmt.Sprintf("%s, so its %s says nothing about ROCm", r.Shortfall, finding.Summary()))
 	}
 	if match := absentCommand().FindStringSubmatch(r.Output.String()); match != nil {
-		return rigFault(fmt.Sprintf("the program ran the command %.100s, which is not installed where it runs", match[1]))
+		reason := fmt.Sprintf("the program ran the command %.100s, which is not installed where it runs", match[1])
+		return rigFault(reason)
 	}
 	return finding
 }

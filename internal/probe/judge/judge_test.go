@@ -89,9 +89,13 @@ func TestACaseIsJudgedByWhatItStates(t *testing.T) {
 		"pass":                 {events: passes, summary: "pass"},
 		"fail":                 {events: fails, summary: "fail", reason: "wrong"},
 		"first verdict stands": {events: fails + finds(results.Pass, ""), summary: "fail"},
-		"signal in a call":     {events: inFree, run: Run{Exit: segfault}, summary: "crash in hipFree", reason: "SIGSEGV"},
-		"signal between calls": {events: loads, run: Run{Exit: segfault}, summary: "crash", reason: "outside any HIP call"},
-		"the runtime exits":    {events: inFree, summary: "crash in hipFree", reason: "exit status 0"},
+		"signal in a call": {
+			events: inFree, run: Run{Exit: segfault}, summary: "crash in hipFree", reason: "SIGSEGV",
+		},
+		"signal between calls": {
+			events: loads, run: Run{Exit: segfault}, summary: "crash", reason: "outside any HIP call",
+		},
+		"the runtime exits": {events: inFree, summary: "crash in hipFree", reason: "exit status 0"},
 		"hang": {
 			events: inFree, run: Run{Exit: killed, Stopped: hangIn("hipFree")}, summary: "hang in hipFree",
 		},
@@ -99,7 +103,8 @@ func TestACaseIsJudgedByWhatItStates(t *testing.T) {
 			events: inFree, run: Run{Stuck: true, Stopped: hangIn("hipFree")}, summary: "hang in hipFree",
 		},
 		"crash in the teardown": {
-			events: fails, run: Run{Exit: segfault}, summary: "failed, then crashed in exit", reason: "wrong; then killed",
+			events: fails, run: Run{Exit: segfault},
+			summary: "failed, then crashed in exit", reason: "wrong; then killed",
 		},
 		"hang in the teardown": {
 			events: passes, run: Run{Exit: killed, Stopped: hangIn("exit")}, summary: "passed, then hung in exit",
@@ -118,13 +123,18 @@ func TestTheRigIsRuledOutFirst(t *testing.T) {
 	tooLarge := &Breach{Outcome: results.Error, Reason: "too much memory"}
 	check(t, map[string]example{
 		"fault of the model": {
-			events: inFree + notes(wire.Provisional, "a model") + notes(wire.Skip, "images") + notes(wire.Error, "a bug"),
-			run:    Run{Exit: segfault}, summary: "error", reason: "a bug",
+			events: inFree + notes(wire.Provisional, "a model") + notes(wire.Skip, "images") +
+				notes(wire.Error, "a bug"),
+			run: Run{Exit: segfault}, summary: "error", reason: "a bug",
 		},
-		"not modelled":    {events: inFree + notes(wire.Skip, "images"), run: Run{Exit: segfault}, summary: "skip"},
-		"no virtual GPU":  {events: passes, output: "x.so cannot be preloaded", summary: "error", reason: "loader"},
-		"broken limit":    {events: passes, run: Run{Exit: killed, Stopped: tooLarge}, summary: "error", reason: "memory"},
-		"never started":   {output: "a\nno GLIBC_2.38\n", run: Run{Exit: segfault}, summary: "error", reason: ": no GLIBC"},
+		"not modelled":   {events: inFree + notes(wire.Skip, "images"), run: Run{Exit: segfault}, summary: "skip"},
+		"no virtual GPU": {events: passes, output: "x.so cannot be preloaded", summary: "error", reason: "loader"},
+		"broken limit": {
+			events: passes, run: Run{Exit: killed, Stopped: tooLarge}, summary: "error", reason: "memory",
+		},
+		"never started": {
+			output: "a\nno GLIBC_2.38\n", run: Run{Exit: segfault}, summary: "error", reason: ": no GLIBC",
+		},
 		"outside kill":    {events: inFree, run: Run{Exit: killed}, summary: "error", reason: "did not send"},
 		"no verdict":      {events: loads, summary: "error", reason: "outside any call"},
 		"garbled event":   {events: passes + "hello\n", summary: "error", reason: `wrote "hello"`},
@@ -169,8 +179,10 @@ func TestALackInTheRigIsNotBlamedOnTheRuntime(t *testing.T) {
 	failed := Run{Job: program, Exit: proc.Exit{Status: 1}}
 	inexact := notes(wire.Inexact, "v_exp_f32")
 	check(t, map[string]example{
-		"crash on a full disk": {events: inFree, run: Run{Exit: segfault, Trouble: "full"}, summary: "error", reason: "full"},
-		"pass on a full disk":  {events: passes, run: Run{Trouble: "full"}, summary: "error"},
+		"crash on a full disk": {
+			events: inFree, run: Run{Exit: segfault, Trouble: "full"}, summary: "error", reason: "full",
+		},
+		"pass on a full disk": {events: passes, run: Run{Trouble: "full"}, summary: "error"},
 		"crash on a small stack": {
 			events: inFree, run: Run{Exit: segfault, Shortfall: "stack"}, summary: "error", reason: "crash in hipFree",
 		},
@@ -194,11 +206,15 @@ func TestSeveralThreads(t *testing.T) {
 		reason:  "in progress: hipStreamSynchronize in 1 thread, hipFree in 2 threads",
 	}
 	check(t, map[string]example{
-		"hang":                     hang,
-		"exit beside a wait":       {events: waiting + exits(0), run: Run{Job: program}, summary: "pass"},
-		"crash in an earlier call": {events: waiting + signals(2), run: crashes, summary: "crash in hipStreamSynchronize"},
-		"crash beside the calls":   {events: waiting + signals(1), run: crashes, summary: "crash", reason: "outside any"},
-		"crash in the runtime":     {events: waiting + signals(0), run: crashes, summary: "crash in hipFree"},
+		"hang":               hang,
+		"exit beside a wait": {events: waiting + exits(0), run: Run{Job: program}, summary: "pass"},
+		"crash in an earlier call": {
+			events: waiting + signals(2), run: crashes, summary: "crash in hipStreamSynchronize",
+		},
+		"crash beside the calls": {
+			events: waiting + signals(1), run: crashes, summary: "crash", reason: "outside any",
+		},
+		"crash in the runtime": {events: waiting + signals(0), run: crashes, summary: "crash in hipFree"},
 	})
 	got := hang.judged(t)
 	unreturned := 0
@@ -235,9 +251,15 @@ func TestACommandIsJudgedAsCTestWould(t *testing.T) {
 		"never calls HIP":              {run: ends(0, plain), summary: "pass"},
 		"a child died as it meant":     {events: inFree, run: ends(0, plain), summary: "pass"},
 		"the shell passes a signal on": {events: inFree, run: ends(139, plain), summary: "crash in hipFree"},
-		"make hides the signal":        {events: inFree, run: ends(2, plain), summary: "fail", reason: "hipFree in 1 thread"},
-		"absent soname":                {output: noSoname, run: ends(127, plain), summary: "missing", reason: "libamdhip64.so.6"},
-		"absent function":              {output: "x: undefined symbol: hipFoo", run: ends(1, plain), summary: "missing"},
+		"make hides the signal": {
+			events: inFree, run: ends(2, plain), summary: "fail", reason: "hipFree in 1 thread",
+		},
+		"absent soname": {
+			output: noSoname, run: ends(127, plain), summary: "missing", reason: "libamdhip64.so.6",
+		},
+		"absent function": {
+			output: "x: undefined symbol: hipFoo", run: ends(1, plain), summary: "missing",
+		},
 		"absent library": {
 			output: "error while loading shared libraries: libmpi.so", run: ends(127, willFail), summary: "error",
 		},

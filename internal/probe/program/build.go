@@ -55,7 +55,9 @@ func (t Toolchain) Build(ctx context.Context, source wire.Build) (wire.Built, er
 		}
 		// Only hip/ goes before the system's headers: the release's folder may hold another C library's.
 		include := filepath.Join(b.dir, "include")
-		return errors.Join(os.Mkdir(include, 0o700), os.Symlink(filepath.Join(t.Include, "hip"), filepath.Join(include, "hip")))
+		return errors.Join(
+			os.Mkdir(include, 0o700),
+			os.Symlink(filepath.Join(t.Include, "hip"), filepath.Join(include, "hip")))
 	})
 }
 

@@ -26,7 +26,9 @@ type Clang struct {
 }
 
 // tools are clang and the programs that it may start by name.
-var tools = []string{"lld", "ld.lld", "clang-offload-bundler", "clang-linker-wrapper", "llvm-offload-binary", "clang", "clang++"}
+var tools = []string{
+	"lld", "ld.lld", "clang-offload-bundler", "clang-linker-wrapper", "llvm-offload-binary", "clang", "clang++",
+}
 
 // Build is as for a Toolchain.
 func (c Clang) Build(ctx context.Context, source wire.Build) (wire.Built, error) {
@@ -55,7 +57,11 @@ func (c Clang) layout() (layout, error) {
 	clang, clangErr := c.find("usr/lib/llvm-*/bin/clang")
 	header, headerErr := c.find("usr/lib/llvm-*/lib/clang/*/include/stddef.h")
 	bitcode, bitcodeErr := c.find("usr/lib/llvm-*/lib/clang/*/amdgcn/bitcode", "usr/lib/*/amdgcn/bitcode")
-	found := layout{llvm: filepath.Dir(filepath.Dir(clang)), resources: filepath.Dir(filepath.Dir(header)), bitcode: bitcode}
+	found := layout{
+		llvm:      filepath.Dir(filepath.Dir(clang)),
+		resources: filepath.Dir(filepath.Dir(header)),
+		bitcode:   bitcode,
+	}
 	return found, errors.Join(clangErr, headerErr, bitcodeErr)
 }
 
@@ -69,7 +75,9 @@ func (c Clang) setUp(b *build) error {
 	b.env = []string{"PATH=" + bin + ":" + os.Getenv("PATH")}
 	b.genco = "--cuda-device-only"
 	b.compileFlags, b.hipFlags = c.flagsOfHIPCC(b.source.Flags)
-	b.linkFlags = []string{"-fuse-ld=lld", "-L" + filepath.Join(layout.llvm, "lib"), "-L" + filepath.Join(c.Sysroot, libraryDir), "-lrt"}
+	b.linkFlags = []string{
+		"-fuse-ld=lld", "-L" + filepath.Join(layout.llvm, "lib"), "-L" + filepath.Join(c.Sysroot, libraryDir), "-lrt",
+	}
 	if openMP, err := c.find("usr/lib/llvm-*/lib/libomp.so.5", "usr/lib/*/libomp.so.5"); err == nil {
 		b.libraries = map[string]string{path.Base(openMP): openMP}
 	}
@@ -95,8 +103,8 @@ func (c Clang) driverFlags(tools, hip string, layout layout) []string {
 
 // writeTools fills scratch with a launcher for each of the tools. They work once scratch has been moved to dir.
 func (c Clang) writeTools(scratch, dir string, layout layout) error {
-	// The bundler insists on finding this, and uses it only for -fgpu-rdc. The host's saves a download of 20 MB.
-	err := errors.Join(os.Mkdir(scratch, 0o755), writeScript(filepath.Join(scratch, "llvm-objcopy"), "objcopy"))
+	objcopy, _ := sdkFiles.ReadFile("sdk/llvm-objcopy") // It is embedded.
+	err := errors.Join(os.Mkdir(scratch, 0o755), proc.WriteProgram(filepath.Join(scratch, "llvm-objcopy"), objcopy))
 	libraries := []string{c.Libraries, filepath.Join(c.Sysroot, libraryDir), filepath.Join(layout.llvm, "lib")}
 	for _, tool := range tools {
 		// Under its launcher's name, clang can start itself again, and lld knows what kind of linker it is.

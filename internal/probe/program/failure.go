@@ -37,8 +37,8 @@ var (
 		`Read-only file system|Input/output error|Too many open files|Stale file handle|Permission denied|` +
 		`Resource temporarily unavailable|Cannot allocate memory|out of memory|memory exhausted|std::bad_alloc'|` +
 		`Killed signal|Terminated signal|time limit exceeded|unable to execute command: (Killed|Terminated)).*$`)
-	compilerCrash = lazyregexp.New(`(?m)^.*(internal compiler error|error in backend|LLVM ERROR|PLEASE submit a bug report|` +
-		`failed due to signal|signal terminated program).*$`)
+	compilerCrash = lazyregexp.New(`(?m)^.*(internal compiler error|error in backend|LLVM ERROR|` +
+		`PLEASE submit a bug report|failed due to signal|signal terminated program).*$`)
 	// quotedSource matches the lines in which a compiler repeats the program, whose words are not the compiler's.
 	quotedSource = lazyregexp.New(`(?m)^ *\d* \|.*\n|^.*\n[ ~]*\^[ ~]*\n`)
 	// sourceError matches an error that has a place in a source file.
@@ -49,11 +49,12 @@ var (
 	linkError     = lazyregexp.New("(?m)^.*(?:undefined reference to [`']|undefined (?:\\w+ )?symbol: |" +
 		"multiple definition of [`']|duplicate symbol: )([\\w:]+).*$")
 
-	syntaxError = lazyregexp.New(`^(expected |stray |unterminated |missing terminating|extraneous |invalid preprocessing|` +
-		`#\w+ without|.else. without|invalid suffix|invalid digit|redefinition of|redeclaration of|` +
-		`(a )?function.definition is not allowed|unexpected character|extended character|non-ASCII)`)
-	unknownName = lazyregexp.New(`^(?:'(\w+)' (?:was not declared|undeclared|does not name a type|has not been declared)|` +
-		`(?:use of undeclared identifier|unknown type name|implicit declaration of function|call to undeclared function) '(\w+)')`)
+	syntaxError = lazyregexp.New(`^(expected |stray |unterminated |missing terminating|extraneous |` +
+		`invalid preprocessing|#\w+ without|.else. without|invalid suffix|invalid digit|redefinition of|` +
+		`redeclaration of|(a )?function.definition is not allowed|unexpected character|extended character|non-ASCII)`)
+	unknownName = lazyregexp.New(`^(?:'(\w+)' (?:was not declared|undeclared|does not name a type|` +
+		`has not been declared)|(?:use of undeclared identifier|unknown type name|implicit declaration of function|` +
+		`call to undeclared function) '(\w+)')`)
 	// releaseName matches the names that one release may have and another lack.
 	releaseName = lazyregexp.New(`(?i)^_|hip|amd|rocm|hsa|atomic|^make_|^cooperative_groups|half|bfloat|^wall_clock`)
 )

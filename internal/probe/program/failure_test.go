@@ -21,7 +21,11 @@ func TestWhoIsToBlameForAFailedBuild(t *testing.T) {
 		{linking, "ld.lld: error: undefined symbol: helper(int)", author},
 		{linking, "a.cpp:(.text+0x9): undefined reference to `main'\ncollect2: error: ld returned 1", author},
 
-		{compiling, "a.cpp:2:1: error: 'hipMemPool_t' was not declared in this scope\na.cpp:2:9: error: expected ';'", release},
+		{
+			compiling,
+			"a.cpp:2:1: error: 'hipMemPool_t' was not declared in this scope\na.cpp:2:9: error: expected ';'",
+			release,
+		},
 		{compiling, "a.c:2:1: error: implicit declaration of function 'hipExtGetLastError'", release},
 		{compiling, "a.hip:2:1: error: use of undeclared identifier '__shfl_sync'", release},
 		{compiling, "a.cpp:2:1: error: 'struct hipDeviceProp_t' has no member named 'uuid'", release},
@@ -30,11 +34,20 @@ func TestWhoIsToBlameForAFailedBuild(t *testing.T) {
 		{linking, "ld.lld: error: undefined symbol: hip_impl::launch()", release},
 
 		{compiling, "a.cpp:9:1: fatal error: error writing to /tmp/cc.s: No space left on device", "No space left"},
-		{compiling, "a.cpp:9:1: fatal error: error closing /tmp/cc.s: Transport endpoint is not connected", "could not compile"},
+		{
+			compiling, "a.cpp:9:1: fatal error: error closing /tmp/cc.s: Transport endpoint is not connected",
+			"could not compile",
+		},
 		{compiling, "g++: fatal error: Killed signal terminated program cc1plus", "the machine kept"},
-		{compiling, "g++: fatal error: cannot execute 'cc1plus': execvp: No such file or directory", "could not compile"},
+		{
+			compiling, "g++: fatal error: cannot execute 'cc1plus': execvp: No such file or directory",
+			"could not compile",
+		},
 		{compiling, "clang++: error: invalid target ID 'gfx1201'", "gfx1201"},
-		{compiling, "include/hip/hip_runtime.h:6:10: fatal error: hip/hip_version.h: No such file or directory", "incomplete"},
+		{
+			compiling, "include/hip/hip_runtime.h:6:10: fatal error: hip/hip_version.h: No such file or directory",
+			"incomplete",
+		},
 		{compiling, "a.cpp:1:10: fatal error: 'rocblas/rocblas.h' file not found", "includes rocblas/rocblas.h"},
 		{compiling, "a.cpp:4:1: internal compiler error: in tsubst", "the compiler crashed"},
 		{compiling, "fatal error: error in backend: Cannot select", "the compiler crashed"},

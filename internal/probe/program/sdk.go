@@ -18,12 +18,14 @@ var sdkFiles embed.FS
 
 // sdkPlaces says where each of sdkFiles goes.
 var sdkPlaces = map[string][]string{
-	"hipcc":                    {"bin/hipcc"},
-	"hipconfig":                {"bin/hipconfig"},
-	"amdgpu-arch":              {"bin/amdgpu-arch", "bin/rocm_agent_enumerator"},
-	"hip-config.cmake":         {"lib/cmake/hip/hip-config.cmake", "lib/cmake/hiprtc/hiprtc-config.cmake"},
-	"hip-config-version.cmake": {"lib/cmake/hip/hip-config-version.cmake", "lib/cmake/hiprtc/hiprtc-config-version.cmake"},
-	"hip-lang-config.cmake":    {"lib/cmake/hip-lang/hip-lang-config.cmake"},
+	"hipcc":            {"bin/hipcc"},
+	"hipconfig":        {"bin/hipconfig"},
+	"amdgpu-arch":      {"bin/amdgpu-arch", "bin/rocm_agent_enumerator"},
+	"hip-config.cmake": {"lib/cmake/hip/hip-config.cmake", "lib/cmake/hiprtc/hiprtc-config.cmake"},
+	"hip-config-version.cmake": {
+		"lib/cmake/hip/hip-config-version.cmake", "lib/cmake/hiprtc/hiprtc-config-version.cmake",
+	},
+	"hip-lang-config.cmake": {"lib/cmake/hip-lang/hip-lang-config.cmake"},
 }
 
 // ArchVariable tells an SDK's tools which GPU to compile for.
@@ -50,9 +52,10 @@ func (c Clang) WriteSDK(scratch, dir, rootLibraries string) error {
 	}
 	bin := filepath.Join(dir, "bin")
 	_, hipFlags := c.flagsOfHIPCC(nil)
+	blanks := strings.NewReplacer("@SDK@", text.Quote(dir), "@HIP_FLAGS@", strings.Join(hipFlags, " "))
 	for name, places := range sdkPlaces {
 		content, _ := sdkFiles.ReadFile("sdk/" + name) // it is embedded
-		filled := strings.NewReplacer("@SDK@", text.Quote(dir), "@HIP_FLAGS@", strings.Join(hipFlags, " ")).Replace(string(content))
+		filled := blanks.Replace(string(content))
 		for _, place := range places {
 			path := filepath.Join(scratch, place)
 			err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), proc.WriteProgram(path, []byte(filled)))
@@ -63,14 +66,17 @@ func (c Clang) WriteSDK(scratch, dir, rootLibraries string) error {
 	flags := append(c.driverFlags(filepath.Join(dir, "libexec"), dir, layout),
 		"-isystem", filepath.Join(dir, "include"), "-idirafter", "/usr/include", "-fuse-ld=lld",
 		"-L"+filepath.Join(dir, "lib"), "-L"+filepath.Join(layout.llvm, "lib"),
-		"-Xlinker", "--dynamic-linker="+filepath.Join(rootLibraries, "ld-linux-x86-64.so.2"), "-Xlinker", "--disable-new-dtags")
-	for _, libraries := range []string{rootLibraries, filepath.Join(layout.llvm, "lib"), filepath.Join(c.Sysroot, libraryDir)} {
+		"-Xlinker", "--dynamic-linker="+filepath.Join(rootLibraries, "ld-linux-x86-64.so.2"),
+		"-Xlinker", "--disable-new-dtags")
+	searched := []string{rootLibraries, filepath.Join(layout.llvm, "lib"), filepath.Join(c.Sysroot, libraryDir)}
+	for _, libraries := range searched {
 		flags = append(flags, "-Xlinker", "-rpath="+libraries)
 	}
 	for _, driver := range []string{"clang", "clang++"} {
 		words := append([]string{filepath.Join(dir, "libexec", driver)}, flags...)
 		script := filepath.Join(scratch, "bin", driver)
-		err = errors.Join(err, writeScript(script, words...), os.Symlink(filepath.Join(bin, driver), filepath.Join(scratch, "bin", "amd"+driver)))
+		alias := filepath.Join(scratch, "bin", "amd"+driver)
+		err = errors.Join(err, writeScript(script, words...), os.Symlink(filepath.Join(bin, driver), alias))
 	}
 	return errors.Join(err, c.linkSDK(scratch, rootLibraries))
 }

@@ -23,9 +23,11 @@ type function struct {
 
 var (
 	hipSymbol = lazyregexp.New(`^(?:_Z(\d+))?((?:__)?hip[A-Za-z]\w*)$`)
-	noStatus  = lazyregexp.New(`^__|^hip(rtc)?GetError(String|Name)$|^hip(ApiName|KernelNameRef.*|CreateChannelDesc|GetStreamDeviceId)$`)
+	noStatus  = lazyregexp.New(`^__|^hip(rtc)?GetError(String|Name)$|` +
+		`^hip(ApiName|KernelNameRef.*|CreateChannelDesc|GetStreamDeviceId)$`)
 	// These take the address of a kernel or a device variable, which only hipcc registers.
-	takesDeviceCode = lazyregexp.New(`^hip(Ext)?Launch(Kernel|Cooperative|Multi|ByPtr)|Symbol|^hipFunc[GS]et|^hipOccupancy|KernelNode`)
+	takesDeviceCode = lazyregexp.New(`^hip(Ext)?Launch(Kernel|Cooperative|Multi|ByPtr)|Symbol|` +
+		`^hipFunc[GS]et|^hipOccupancy|KernelNode`)
 )
 
 // hipFunctions lists the runtime's functions that the object files in dir need.

@@ -22,7 +22,8 @@ var (
 
 	cxxStandard = lazyregexp.New(`^--?std=(c|gnu)\+\+`)
 	// deviceFlag matches the flags that only a compiler of device code knows.
-	deviceFlag = lazyregexp.New(`^-(f(no-)?(gpu|hip|cuda)-|m(no-)?(unsafe-fp-atomics|wavefrontsize64|cumode)|mcode-object|-hip-link)`)
+	deviceFlag = lazyregexp.New(`^-(f(no-)?(gpu|hip|cuda)-|` +
+		`m(no-)?(unsafe-fp-atomics|wavefrontsize64|cumode)|mcode-object|-hip-link)`)
 	// suppliedFlag matches what a command line from a bug report has, and each cell decides for itself.
 	suppliedFlag = lazyregexp.New(`^(--offload-arch=|--amdgpu-target=|-lamdhip64$|-lhiprtc$)`)
 )
@@ -43,7 +44,8 @@ func hasExtension(name string, extensions ...string) bool {
 // isCompiled reports whether a file that goes with a program is a source of its own. One whose name the program
 // quotes is not: the program includes it, or reads it for hiprtc.
 func isCompiled(source wire.Build, file results.File) bool {
-	isQuoted := strings.Contains(source.Source, `"`+file.Name+`"`) || strings.Contains(source.Source, `"./`+file.Name+`"`)
+	isQuoted := strings.Contains(source.Source, `"`+file.Name+`"`) ||
+		strings.Contains(source.Source, `"./`+file.Name+`"`)
 	return hasExtension(file.Name, ".c", ".cc", ".cpp", ".cxx", ".hip", ".cu") && !isQuoted
 }
 

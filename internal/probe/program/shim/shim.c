@@ -51,13 +51,15 @@ static void returned(int has_status, int status) {
   if (has_status && status)
     REPORT("{\"event\":\"return\",\"thread\":%d,\"status\":\"error %d\"}\n", thread_number(), status);
   else
-    REPORT("{\"event\":\"return\",\"thread\":%d,\"status\":\"%s\"}\n", thread_number(), has_status ? "hipSuccess" : "returned");
+    REPORT("{\"event\":\"return\",\"thread\":%d,\"status\":\"%s\"}\n", thread_number(),
+           has_status ? "hipSuccess" : "returned");
 }
 
 // One signature forwards any function under the x86-64 calling convention: it
 // names every argument register, and more of the stack than any HIP function takes.
 typedef struct { long words[24]; } stack_arguments;
-#define PARAMETERS long a, long b, long c, long d, long e, long f, double x0, double x1, double x2, double x3, stack_arguments rest
+#define PARAMETERS long a, long b, long c, long d, long e, long f, \
+  double x0, double x1, double x2, double x3, stack_arguments rest
 typedef long (*function)(PARAMETERS);
 
 #define STAND_IN(symbol, name, has_status)                                \
@@ -79,7 +81,8 @@ __attribute__((unused)) static function resolve(void *library, const char *symbo
     if (compiler) address = dlsym(compiler, symbol);
   }
   if (!address) {
-    REPORT("{\"event\":\"verdict\",\"outcome\":\"missing\",\"call\":\"%s\",\"text\":\"the library does not export %s\"}\n", name, name);
+    REPORT("{\"event\":\"verdict\",\"outcome\":\"missing\",\"call\":\"%s\","
+           "\"text\":\"the library does not export %s\"}\n", name, name);
     __real__exit(0);
   }
   return (function)address;
@@ -88,7 +91,8 @@ __attribute__((unused)) static function resolve(void *library, const char *symbo
 static void load(void) {
   if (!getenv("HIPMATRIX_LIBRARY")) {
     owner = getpid(); // even a child must say this
-    REPORT("{\"event\":\"error\",\"text\":\"the program started itself without its environment, which names the runtime\"}\n");
+    REPORT("{\"event\":\"error\","
+           "\"text\":\"the program started itself without its environment, which names the runtime\"}\n");
     __real__exit(1);
   }
   announce("dlopen");
