@@ -47,6 +47,25 @@ int main() {
 	}
 }
 
+func TestDeviceCodeIsLinkedAcrossFiles(t *testing.T) {
+	testrig.Slow(t)
+	t.Parallel()
+	calls := inHIP(t, "calls.hip", "// "+rand.Text()+`
+extern __device__ int twice(int);
+__global__ void call(int *value) { *value = twice(21); }
+int main() {
+  int *value;
+  if (hipHostMalloc(&value, sizeof *value)) return 2;
+  call<<<1, 1>>>(value);
+  return hipDeviceSynchronize() || *value != 42;
+}`)
+	calls.With = []string{inHIP(t, "twice.hip", "__device__ int twice(int x) { return 2 * x; }").Path}
+	calls.Flags = []string{"-fgpu-rdc"}
+	newest := Selection{ROCm: []string{"7.2"}, GPUs: oneCell.GPUs}
+	o := measured(t, Params{Selection: newest, Reproducers: []Reproducer{calls}})
+	expect(t, o.of(t, "try/calls"), "pass", "")
+}
+
 func TestProgramsWithDeviceCode(t *testing.T) {
 	testrig.Slow(t)
 	underBothExecutors(t, func(t *testing.T, executor Executor) {
@@ -58,8 +77,12 @@ func TestProgramsWithDeviceCode(t *testing.T) {
 		endless := inHIP(t, "endless.cu", `__global__ void wait(volatile int *flag) { while (!*flag) {} }
 int main() { int *flag; hipHostMalloc(&flag, 4); *flag = 0; wait<<<1, 1>>>(flag); return hipDeviceSynchronize(); }`)
 		endless.Timeout = 2 * time.Second
+		busy := inHIP(t, "busy.cpp", `int main() { void *p; hipMalloc(&p, 64); for (;;) hipMemset(p, 0, 64); }`)
+		busy.Timeout = 2 * time.Second
 		breaks := Reproducer{Path: write(t, filepath.Join(t.TempDir(), "breaks.hip"), "#pragma clang __debug crash\n")}
-		o := measured(t, Params{Selection: oneCell, Executor: executor, Reproducers: []Reproducer{loads, endless, breaks}})
+		reproducers := []Reproducer{loads, endless, busy, breaks}
+		o := measured(t, Params{Selection: oneCell, Executor: executor, Reproducers: reproducers})
+		expect(t, o.of(t, "try/busy"), "skip", "--timeout")
 		expect(t, o.of(t, "try/loads"), "pass", "")
 		expect(t, o.of(t, "try/breaks"), "error", "the compiler crashed")
 		if got := o.of(t, "try/endless"); got.Outcome != results.Hang || got.Call != "hipDeviceSynchronize" {

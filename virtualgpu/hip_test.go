@@ -103,6 +103,7 @@ func TestEverydayPrograms(t *testing.T) {
 		},
 		{spec: gfx90a("slow"), scenarios: "exit_with_work_in_flight"},
 		{spec: gfx90a(), scenarios: "reset waiting_sleeps"},
+		{spec: gfx90a(), scenarios: "full_queue_sleeps", env: []string{"ROC_AQL_QUEUE_SIZE=64"}},
 		{spec: gfx90a(), scenarios: "busy_core events stream_values graphs", env: []string{"HSA_OVERRIDE_CPU_AFFINITY_DEBUG=0"}},
 		{spec: Spec{Arch: "gfx90a", Devices: 2}, scenarios: "two_devices", want: ending{Output: "peer access 1"}},
 		{

@@ -30,13 +30,21 @@ union packet {
   } value_barrier;
 };
 
-static bool barrier_is_open(int gpu, const struct barrier *barrier, bool needs_all) {
+// HSA does not ask that a barrier's signals are all 0 at once. So one that has been seen at 0 is struck off.
+static bool all_were_done(int gpu, struct barrier *barrier) {
+  bool all = true;
   for (size_t i = 0; i < LENGTH(barrier->signals); i++) {
-    if (barrier->signals[i] == 0) continue;
-    bool is_done = signal_value(gpu, barrier->signals[i]) == 0;
-    if (is_done != needs_all) return is_done;
+    if (barrier->signals[i] != 0 && signal_value(gpu, barrier->signals[i]) == 0) barrier->signals[i] = 0;
+    all = all && barrier->signals[i] == 0;
   }
-  return needs_all;
+  return all;
+}
+
+static bool any_is_done(int gpu, const struct barrier *barrier) {
+  for (size_t i = 0; i < LENGTH(barrier->signals); i++) {
+    if (barrier->signals[i] != 0 && signal_value(gpu, barrier->signals[i]) == 0) return true;
+  }
+  return false;
 }
 
 static bool value_barrier_is_open(int gpu, const struct value_barrier *barrier) {
@@ -94,12 +102,12 @@ static void run_vendor_packet(const struct queue *queue, const union packet *pac
   }
 }
 
-static void run(struct queue *queue, const union packet *packet) {
+static void run(struct queue *queue, union packet *packet) {
   switch (packet->type) {
   case VENDOR_PACKET: run_vendor_packet(queue, packet); break;
   case DISPATCH_PACKET: dispatch_run(queue, &packet->dispatch); break;
-  case BARRIER_AND_PACKET: QUEUE_AWAIT(queue, barrier_is_open(queue->gpu, &packet->barrier, true)); break;
-  case BARRIER_OR_PACKET: QUEUE_AWAIT(queue, barrier_is_open(queue->gpu, &packet->barrier, false)); break;
+  case BARRIER_AND_PACKET: QUEUE_AWAIT(queue, all_were_done(queue->gpu, &packet->barrier)); break;
+  case BARRIER_OR_PACKET: QUEUE_AWAIT(queue, any_is_done(queue->gpu, &packet->barrier)); break;
   default: note_skip("does not model the AQL packet of type %u", packet->type);
   }
 }

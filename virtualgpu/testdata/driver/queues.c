@@ -71,6 +71,22 @@ SCENARIO(barriers) {
   destroy_queue(queue); // The barrier would never open.
 }
 
+// The two signals take turns at being 0.
+SCENARIO(barrier_remembers) {
+  struct queue *queue = new_queue(0, AQL);
+  struct signal *signals[] = {new_signal(1), new_signal(1)};
+  struct signal *done = new_signal(1);
+  submit_aql(queue, (uint64_t[8]){BARRIER_AND, (uintptr_t)signals[0], (uintptr_t)signals[1], [7] = (uintptr_t)done});
+  for (int turn = 0; value_of(done) != 0; turn++) {
+    CHECK(turn < 1000);
+    __atomic_store_n(&signals[turn % 2]->value, 0, __ATOMIC_SEQ_CST);
+    usleep(10000);
+    __atomic_store_n(&signals[turn % 2]->value, 1, __ATOMIC_SEQ_CST);
+    usleep(10000);
+  }
+  destroy_queue(queue);
+}
+
 SCENARIO(paused_queue) {
   struct queue *queue = new_queue(0, AQL);
   struct kfd_ioctl_update_queue_args update = {queue->made.ring_base_address, queue->made.queue_id, 0, 0, 0};

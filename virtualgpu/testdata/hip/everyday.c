@@ -189,6 +189,29 @@ SCENARIO(waiting_sleeps) {
   OK(pthread_join(opener, NULL));
 }
 
+// HIP spins while a queue is full. The test makes queues short.
+SCENARIO(full_queue_sleeps) {
+  uint64_t *gate;
+  OK(hipExtMallocWithFlags((void **)&gate, sizeof *gate, hipMallocSignalMemory));
+  *gate = 0;
+  hipStream_t stream = new_stream();
+  char *memory = device_memory(PAGE);
+  OK(hipMemsetAsync(memory, 0, PAGE, stream));
+  OK(hipStreamSynchronize(stream));
+  OK(hipStreamWaitValue64(stream, gate, 1, hipStreamWaitValueEq, UINT64_MAX));
+  pthread_t opener;
+  OK(pthread_create(&opener, NULL, open_gate_later, gate));
+  struct timespec before, after;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &before);
+  for (int value = 1; value <= 100; value++) OK(hipMemsetAsync(memory, value, PAGE, stream));
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &after);
+  EQUAL(*gate, 1);
+  CHECK((after.tv_sec - before.tv_sec) * 1000 + (after.tv_nsec - before.tv_nsec) / 1000000 < 50);
+  OK(hipStreamSynchronize(stream));
+  CHECK(device_bytes_are(memory, PAGE, 100));
+  OK(pthread_join(opener, NULL));
+}
+
 SCENARIO(product) {
   hipDeviceProp_t device;
   OK(hipGetDeviceProperties(&device, 0));
