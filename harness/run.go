@@ -81,7 +81,8 @@ func (w *work) runHere(ctx context.Context, header results.Header, earlier measu
 	case ctx.Err() != nil:
 		err = fmt.Errorf("interrupted after %s; what was measured is kept, and the same command with --resume does the rest", text.Count(tally.Measured, "result"))
 	case err == nil && tally.Errors > 0:
-		err = fmt.Errorf("the rig failed for %d of %d results, which say nothing about ROCm: mend the causes above, then add --resume", tally.Errors, tally.Errors+tally.Measured)
+		err = fmt.Errorf("hipmatrix or the machine failed for %d of %d results, which say nothing about ROCm: "+
+			"fix the causes above, then add --resume", tally.Errors, tally.Errors+tally.Measured)
 	}
 	err = cmp.Or(err, journal.Append(results.Record{End: &results.End{Time: time.Now().UTC(), Complete: err == nil}}))
 	err = cmp.Or(err, journal.Close())

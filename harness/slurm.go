@@ -42,8 +42,8 @@ func (w *work) runOnSlurm(ctx context.Context, header results.Header, jobs int) 
 		return nil, &RigError{err}
 	}
 	if err == nil && summary.Unfinished > 0 {
-		err = fmt.Errorf("the rig failed in %d of %s, whose errors say nothing about ROCm: "+
-			"mend the causes above, then add --resume", summary.Unfinished, text.Count(summary.Jobs, "job"))
+		err = fmt.Errorf("hipmatrix or the machine failed in %d of %s, whose errors say nothing about ROCm: "+
+			"fix the causes above, then add --resume", summary.Unfinished, text.Count(summary.Jobs, "job"))
 	}
 	matrix, loadErr := w.Store.Load(summary.Run)
 	switch {

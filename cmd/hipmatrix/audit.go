@@ -26,9 +26,9 @@ func auditCommand() *cobra.Command {
 and Julia files, say on which known releases each is true, and report those that
 are wrong or stale. The exit status is 1 if there are findings.
 
-No store is needed. If there is one, or with --shipped, conditions are also held
-to results. A comment "hipmatrix: CASE" ties a condition to a case;
-"hipmatrix: ignore" silences its findings.`,
+No store is needed. If there is one, or with --shipped, the conditions are also
+compared with the results. The comment "hipmatrix: CASE" says which case a
+condition is about, and "hipmatrix: ignore" turns its findings off.`,
 		Example: `  hipmatrix audit src cmake
   hipmatrix audit . --shipped --oldest 6.2
   hipmatrix audit . --store nightly --format github`,

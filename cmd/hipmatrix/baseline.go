@@ -20,8 +20,8 @@ func baselineCommand() *cobra.Command {
 		Use:     "baseline [RUN...]",
 		GroupID: groupNightly,
 		Short:   "Write the results down as the expected ones",
-		Long: `Baseline writes the newest results of the store, or those of the named runs, to a
-short file to review and keep in git. "run --baseline" and "diff --baseline" then
+		Long: `Write the newest results of the store, or those of the named runs, to a short
+file that you review and keep in git. "run --baseline" and "diff --baseline" then
 fail on a change, and not on a known bug.
 
 A RUN is its id, the beginning of it, or "latest".`,

@@ -26,14 +26,16 @@ func bisectCommand() *cobra.Command {
 		Use:     "bisect CASE...|FILE...|DIR|--name NAME -- COMMAND...",
 		GroupID: groupMeasure,
 		Short:   "Find the releases at which a behaviour changes, in few runs",
-		Long: `Narrow down each place where the cases go from failing to passing or back, by
-running them on as few releases as possible, and print the gate.
+		Long: `Find each release at which the cases start to fail or to pass, and print the gate.
+The cases run on as few releases as possible.
 
-It starts from what the store knows. The candidates are all releases in
-matrix.toml, unless --set or --rocm narrows them. A release that gives no evidence
-is stepped over. A CASE is as for "gate". A FILE or a DIR is as for "try", and a
-COMMAND is as for "exec"; each needs the same flags as it had there. --case then
-chooses among the tests of the project or the command.`,
+Results that are already in the store are not measured again. The search covers
+every release in matrix.toml, unless --set or --rocm chooses some. It passes over
+a release on which the cases are skipped or cannot run.
+
+Name a CASE as for "gate", a FILE or DIR as for "try", or a COMMAND as for "exec",
+with the flags that you gave there. For a project or a command, --case chooses
+among its tests.`,
 		Example: `  hipmatrix bisect async/zero-size
   hipmatrix bisect symbol:hipLaunchHostFunc --gpu virtual:gfx90a
   hipmatrix bisect bug.cpp --set nightly
@@ -235,7 +237,8 @@ func (b *bisection) conclude() error {
 		return decided || len(boundaries) > 0 && !slices.ContainsFunc(boundaries, func(boundary gates.Boundary) bool { return boundary.Spans(release) })
 	})
 	if len(lost) > 0 {
-		return &harness.RigError{Err: fmt.Errorf("the rig failed on ROCm %s: mend the causes above, then run the same command", strings.Join(lost, ", "))}
+		return &harness.RigError{Err: fmt.Errorf("hipmatrix or the machine failed on ROCm %s: "+
+			"fix the causes above, then run the same command", strings.Join(lost, ", "))}
 	}
 	if b.gate.Settle != "" {
 		b.gate.Settle = "add open releases to matrix.toml, then " + b.gate.Settle

@@ -15,9 +15,9 @@ func checkCommand() *cobra.Command {
 		Use:     "check",
 		GroupID: groupNightly,
 		Short:   "Check a pull request: run the cases against the baseline, and audit the source",
-		Long: `Check runs what "hipmatrix run" would, compares the results with the baseline,
-and audits the version conditions in the source. It writes a summary, JUnit XML,
-a site and the baseline that would accept the results to a folder.
+		Long: `Run the cases as "hipmatrix run" does, compare the results with the baseline, and
+audit the version conditions in the source. The folder --out gets a summary, JUnit
+XML, a site, and a new baseline that accepts these results.
 
 The exit status is 1 if a result changed, a case fails that the baseline does
 not know, or the audit has findings. Otherwise it is 3 if results are absent.

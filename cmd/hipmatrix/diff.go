@@ -20,14 +20,17 @@ func diffCommand() *cobra.Command {
 		Use:     "diff [RUN [RUN]]",
 		GroupID: groupNightly,
 		Short:   "Compare two runs, or a run with a baseline",
-		Long: `Diff lists the results that differ between two runs, the older named first, and
-what else changed: release, driver, kernel, image, library or case. One RUN, by
-default the latest, is compared with the run before it on the same host.
+		Long: `List the results that differ between two runs. Name the older run first. The list
+also says what else changed: the release, driver, kernel, image, library or case.
+
+If you name one RUN, it is compared with the run before it on the same host. If
+you name none, the latest run is.
 A nightly of ROCm is compared with the nightly before it.
 
-With --baseline, RUN is compared with that file. The exit status is then 1 on a
-regression, a fix or a changed kind of failure, and otherwise 3 if a host did not
-report, a cell vanished or skipped most of its cases, or the run is incomplete.
+With --baseline, RUN is compared with that file. The exit status is then 1 if a
+case broke, was fixed, or fails in another way. Otherwise it is 3 if a host did
+not report, if a cell is gone or skipped most of its cases, or if the run is
+incomplete.
 
 A RUN is its id, the beginning of it, or "latest".`,
 		Example: `  hipmatrix diff                             what the latest run changed

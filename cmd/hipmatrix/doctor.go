@@ -18,7 +18,9 @@ func doctorCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "doctor",
 		GroupID: groupMeasure,
-		Short:   "List this machine's GPUs, driver, engine, permissions and disk, with a fix for each problem",
+		Short:   "Check that this machine is ready to measure",
+		Long: `List this machine's GPUs, its driver and its container engine, and check the
+permissions and the free disk space. Each problem comes with a way to fix it.`,
 		Example: `  hipmatrix doctor
   hipmatrix doctor --set nightly                       is there room for AMD's images?
   hipmatrix doctor --sysroot capture --format json     the GPUs in a copy of another machine's /sys`,
@@ -27,7 +29,7 @@ func doctorCommand() *cobra.Command {
 	sysroot := command.Flags().String("sysroot", "", "read sys/ below this `DIR` instead of /sys")
 	var selected harness.Selection
 	configFlag(command, &selected.Config)
-	command.Flags().StringSliceVar(&selected.Sets, "set", nil, "check the disk for this `NAME`d set; repeatable")
+	command.Flags().StringSliceVar(&selected.Sets, "set", nil, "check the disk for the set called `NAME`; repeatable")
 	command.Flags().StringSliceVar(&selected.ROCm, "rocm", nil, "check the disk for only this `RELEASE`; repeatable")
 	format := formatFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {

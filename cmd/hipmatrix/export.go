@@ -21,12 +21,12 @@ func exportCommand() *cobra.Command {
 		Use:     "export [RUN...]",
 		GroupID: groupNightly,
 		Short:   "Write the results as one archive to send, without names and secrets",
-		Long: `Export writes the store, or the named runs, as an archive for "hipmatrix merge".
+		Long: `Write the store, or the named runs, as an archive for "hipmatrix merge".
 
-Hosts become pseudonyms. Outputs, kernel logs and the rig's messages stay behind,
-and so does your own code, unless its [[case]] says public = true. From the rest
-go user and host names, addresses, private paths and images, the values of
-variables, and whatever looks like a key.
+Hosts get pseudonyms. The archive leaves out the output of programs, kernel logs
+and error messages. It also leaves out your own code, unless its [[case]] says
+public = true. From the remaining text it removes user and host names, addresses,
+private paths and images, the values of variables, and whatever looks like a key.
 To read what you send: tar -xzOf FILE`,
 		Example: `  hipmatrix export                   write hipmatrix-results.tar.gz
   hipmatrix export latest --out mi210.tar.gz --redact project-x`,
@@ -37,7 +37,8 @@ To read what you send: tar -xzOf FILE`,
 	flags.StringArrayVar(&params.Redact, "redact", nil,
 		"also remove this `WORD`, or fail if that cannot be done; repeatable")
 	flags.BoolVar(&params.KeepHosts, "keep-hosts", false, "keep the labels given with run --host")
-	flags.BoolVar(&params.KeepLogs, "keep-logs", false, "keep outputs, kernel logs and the rig's messages, less what is recognized as private")
+	flags.BoolVar(&params.KeepLogs, "keep-logs", false,
+		"keep output, kernel logs and error messages, without the parts that look private")
 	command.RunE = func(command *cobra.Command, names []string) (err error) {
 		if params.Runs, err = findRuns(*store, names); err != nil {
 			return err

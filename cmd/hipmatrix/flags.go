@@ -16,7 +16,7 @@ import (
 // storeFlag adds --store.
 func storeFlag(command *cobra.Command) *results.Store {
 	store := &results.Store{}
-	command.Flags().StringVar(&store.Dir, "store", "./hipmatrix-store", "the `DIR` that holds the results")
+	command.Flags().StringVar(&store.Dir, "store", "./hipmatrix-store", "keep the results in the folder `DIR`")
 	_ = command.MarkFlagDirname("store") // fails only for a flag that does not exist
 	return store
 }

@@ -32,16 +32,18 @@ comment that gives the evidence. A CASE is an id, an area, a glob, or symbol:NAM
 for an exported function, or for an enumerator, macro, type or TYPE.FIELD in the
 headers.
 
-The condition's bounds are measured passes. Untested releases between two passes,
-and those newer than a pass with no failure after it, are assumed to pass. If no
-version condition is sound, the comment says why and the exit status is 1.
+The condition starts and ends at releases that were seen to pass. A release that
+was not measured is assumed to pass if it lies between two passes, or if it is
+newer than a pass with no failure after it. If no condition can separate the
+passes from the failures, the comment says why and the exit status is 1.
 
 The comment also gives the changes that changelogs, source code and reports
 document. With --documented they decide the releases that were not measured.
 
---gpu narrows the question, and is what makes a fault profile count. --rocm limits
-where the gate may open; failures on other releases still close it. So do failures
-under a variant, unless --variant none leaves them out.`,
+--gpu asks about some GPUs only. A virtual GPU with a fault profile counts only if
+you name it there. With --rocm, only passes on those releases count, but failures
+on any release still do. Failures under a variant count too, unless you give
+--variant none.`,
 		Example: `  hipmatrix gate hipMallocAsync
   hipmatrix gate virtual-memory --evidence
   hipmatrix gate async/zero-size

@@ -20,7 +20,7 @@ type measureFlags struct {
 const autoExecutor = "auto"
 
 func executorFlag(command *cobra.Command) *string {
-	return choiceFlag(command, "executor", "where cells run (auto is container if an engine answers, else local)",
+	return choiceFlag(command, "executor", "how to start cells; auto uses Docker or Podman if one answers",
 		autoExecutor, string(harness.Container), string(harness.Local), string(harness.Slurm))
 }
 
@@ -34,14 +34,17 @@ func executorOf(word string) harness.Executor {
 func addMeasureFlags(command *cobra.Command) *measureFlags {
 	m := &measureFlags{selectFlags: addSelectFlags(command), store: storeFlag(command), executor: executorFlag(command)}
 	flags := command.Flags()
-	flags.IntVar(&m.options.Repeat, "repeat", 0, "run each case `N` times; disagreement is flaky")
-	flags.IntVarP(&m.options.Jobs, "jobs", "j", 0, "run `N` cases at a time on virtual GPUs (default: one more than the cores)")
+	flags.IntVar(&m.options.Repeat, "repeat", 0, "run each case `N` times, and call it flaky if the runs disagree")
+	flags.IntVarP(&m.options.Jobs, "jobs", "j", 0,
+		"run `N` cases at a time on virtual GPUs (default: one more than the cores)")
 	flags.IntVar(&m.options.Devices, "devices", 0, "give each virtual cell `N` identical GPUs (default 1)")
-	flags.BoolVar(&m.options.Profiles, "profiles", false, "rerun virtual cases under each device profile; a result that changes is provisional")
-	flags.BoolVar(&m.options.AllowExhaustion, "allow-exhaustion", false, "let cases exhaust the memory of an APU or of a GPU that others use")
-	flags.BoolVar(&m.options.Resume, "resume", false, "do only what this machine's last run lacks")
-	flags.StringVar(&m.options.Host, "host", "", "a `LABEL` for this machine in the results (default: a pseudonym)")
-	flags.StringVar(&m.options.RunID, "run-id", "", "an `ID` under which several machines make one run")
+	flags.BoolVar(&m.options.Profiles, "profiles", false,
+		"rerun each case under each device profile, and mark it provisional if the result changes")
+	flags.BoolVar(&m.options.AllowExhaustion, "allow-exhaustion", false,
+		"let cases use up the memory of an APU, or of a GPU that others use")
+	flags.BoolVar(&m.options.Resume, "resume", false, "continue this machine's last run, and keep the results that it has")
+	flags.StringVar(&m.options.Host, "host", "", "call this machine `LABEL` in the results (default: a pseudonym)")
+	flags.StringVar(&m.options.RunID, "run-id", "", "file the results under the run `ID`, which machines can share")
 	return m
 }
 
@@ -52,7 +55,7 @@ func (m *measureFlags) params(command *cobra.Command) harness.Params {
 	return p
 }
 
-// withStatus gives a fault of the rig its exit status.
+// withStatus gives a failure of hipmatrix or of the machine its exit status.
 func withStatus(err error) error {
 	if _, isRig := errors.AsType[*harness.RigError](err); isRig {
 		return exitError{statusRig, err}

@@ -14,12 +14,12 @@ func mergeCommand() *cobra.Command {
 		Use:     "merge STORE...",
 		GroupID: groupNightly,
 		Short:   "Add the results of other stores and archives to the store",
-		Long: `Merge copies journals into --store from other stores, from archives (those of
-"hipmatrix export", or a store packed with tar or zip) and from single journal
-files. Any order and any number of times give the same result.
+		Long: `Copy results into the store. They may come from other stores, from single journal
+files, or from archives: those of "hipmatrix export", or a store that was packed
+with tar or zip. The order does not matter, and merging a file twice does no harm.
 
-Each file is taken whole or not at all. One that is damaged, too large or of a
-newer format is named, the others are merged, and the exit status is 2.`,
+Each file is taken whole or not at all. If a file is damaged, too large or of a
+newer format, the command names it, merges the others, and exits with 2.`,
 		Example: `  hipmatrix merge /mnt/mi210/hipmatrix-store from-a-user.tar.gz
   hipmatrix merge artifacts/* --store history`,
 		Args: cobra.MinimumNArgs(1),

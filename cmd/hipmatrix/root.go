@@ -20,16 +20,23 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "hipmatrix",
 		Short: "Measure HIP runtime behaviour across ROCm releases and GPUs, and get the #if",
-		Long: `hipmatrix runs small cases against real HIP runtimes, keeps the results as a
-version × GPU matrix, and turns the matrix into version gates.
+		Long: `hipmatrix measures which ROCm releases hang, crash or give wrong answers, and
+writes the #if that keeps your HIP code off them.
 
-Exit status: 0 done (a ROCm bug is a result, not a failure); 1 changes against a
-baseline, audit findings, or no sound gate; 2 bad usage or input; 3 the rig
-failed or the run is incomplete.`,
-		Example: `  hipmatrix run                      measure the quick set
-  hipmatrix try bug.cpp              run a reproducer on every release
-  hipmatrix gate async/zero-size     print the #if
-  hipmatrix report --out site        write the matrix as HTML`,
+It runs small programs, called cases, in each cell. A cell is one ROCm release on
+one GPU. If the machine has no AMD GPU, a virtual one takes its place.
+
+Exit status:
+  0  The command did its work. A bug in ROCm is a result, and also gives 0.
+  1  Results differ from the baseline, the audit found something, or no version
+     condition is true to the results.
+  2  The command line or an input file is wrong.
+  3  hipmatrix or the machine failed, or the run is incomplete.`,
+		Example: `  hipmatrix gate hipMallocAsync      say where it works, and print the #if
+  hipmatrix try bug.hip              run a reproducer on every release
+  hipmatrix try .                    run a CMake project's tests on every release
+  hipmatrix run                      run the built-in cases on four releases
+  hipmatrix report --out site        write the results as HTML`,
 		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,

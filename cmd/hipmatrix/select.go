@@ -26,11 +26,13 @@ type selectFlags struct {
 func addSelectFlags(command *cobra.Command) *selectFlags {
 	s, flags := &selectFlags{}, command.Flags()
 	configFlag(command, &s.config)
-	flags.StringSliceVar(&s.sets, "set", nil, "a `NAME`d set of releases and virtual GPUs; repeatable")
-	flags.StringSliceVar(&s.rocm, "rocm", nil, "only this `RELEASE`, X.Y for every patch; repeatable")
-	flags.StringSliceVar(&s.gpus, "gpu", nil, "a GPU's `NAME`, such as gfx90a, virtual:gfx1101+vmm-fails or cuda; repeatable")
-	flags.StringSliceVar(&s.cases, "case", nil, "only cases that match this `GLOB`; repeatable")
-	flags.StringSliceVar(&s.variants, "variant", nil, "only the variant with this `NAME`, or none for the plain cells; repeatable")
+	flags.StringSliceVar(&s.sets, "set", nil, "use the set of releases called `NAME`, such as quick; repeatable")
+	flags.StringSliceVar(&s.rocm, "rocm", nil, "use only this `RELEASE`; 6.4 means every 6.4.x; repeatable")
+	flags.StringSliceVar(&s.gpus, "gpu", nil,
+		"use the GPU called `NAME`, such as gfx90a, virtual:gfx1101 or cuda; repeatable")
+	flags.StringSliceVar(&s.cases, "case", nil, "use only the cases that match `GLOB`, such as 'async/*'; repeatable")
+	flags.StringSliceVar(&s.variants, "variant", nil,
+		"use only the variant called `NAME`; none means the cells without one; repeatable")
 	return s
 }
 
@@ -42,11 +44,12 @@ func addReadFlags(command *cobra.Command) *selectFlags {
 }
 
 func (s *selectFlags) addSystemFlag(command *cobra.Command) {
-	command.Flags().StringSliceVar(&s.systems, "os", nil, "only the results of this `SYSTEM`: linux or windows")
+	command.Flags().StringSliceVar(&s.systems, "os", nil, "use only the results from this `SYSTEM`: linux or windows")
 }
 
 func configFlag(command *cobra.Command, path *string) {
-	command.Flags().StringVar(path, "config", "", "the configuration `FILE` (default ./matrix.toml, else the built-in one)")
+	command.Flags().StringVar(path, "config", "",
+		"read the configuration from `FILE` (default: ./matrix.toml if it exists)")
 }
 
 // selection returns what the flags choose to measure.
@@ -89,7 +92,8 @@ func (s *selectFlags) narrow(m *results.Matrix) (*results.Matrix, error) {
 		func(id string) bool { return slices.Contains(ids, id) },
 		func(cell results.Cell) bool { return chosen[cell] })
 	if len(narrowed.Results) == 0 && len(m.Results) > 0 {
-		return nil, errors.New("no result matches the whole selection, though each part of it matches some: `hipmatrix run` with the same flags measures it")
+		return nil, errors.New("no result matches the whole selection, though each part of it matches some: " +
+			"`hipmatrix run` with the same flags measures it")
 	}
 	return narrowed, nil
 }

@@ -107,7 +107,7 @@ func (s *Story) add(event wire.Event) {
 	case wire.Skip:
 		s.skip = cmp.Or(s.skip, event.Text, "not modelled")
 	case wire.Error:
-		s.fault = cmp.Or(s.fault, event.Text, "a fault of the rig")
+		s.fault = cmp.Or(s.fault, event.Text, "hipmatrix or the machine failed")
 	case wire.Provisional:
 		s.caveat = cmp.Or(s.caveat, event.Text, "reached below HIP")
 	case wire.Inexact:

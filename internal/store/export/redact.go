@@ -184,7 +184,7 @@ func (r *redactor) outcome(in results.Outcome) results.Outcome {
 // reason drops the rig's messages, which quote daemons, registries and schedulers.
 func (r *redactor) reason(outcome results.Outcome, text string) string {
 	if outcome == results.Error && text != "" && !r.KeepLogs {
-		return "the rig failed; its message was not exported"
+		return "hipmatrix or the machine failed; the message was not exported"
 	}
 	return r.text(text)
 }
