@@ -122,7 +122,7 @@ func (a *author) nextRow() *row {
 		return a.named("hipStreamEndCapture")
 	case a.happens(15):
 		return a.draw(func(r *row) bool { return r.family.name == "capture" })
-	case a.tidy, a.happens(35):
+	case a.tidy, len(a.ops) < fewestOps/2, a.happens(35): // a disturbed capture often ends the program
 		themed := a.happens(50)
 		if r := a.draw(func(r *row) bool { return r.effect.streamed && (!themed || inTheme(r)) }); r != nil {
 			return r

@@ -16,6 +16,8 @@ type buffer struct {
 	// absent says that the address exists, but that nothing may touch it at present: a mapping without access,
 	// or memory of a graph that is not allocated.
 	absent bool
+	// pitched memory has rows of the runtime's choice, against which it may check the position of a copy.
+	pitched bool
 
 	pool        *pool
 	graph       *graph
@@ -140,6 +142,7 @@ func pitchedSize(c *call) {
 	hostSize(c)
 	c.pass(number(c.pickNumber("height", 1, 2, 5)))
 	c.later(func() {
+		c.buffer.pitched = true
 		if c.size > 0 {
 			c.check("the pitch", valueOf(pitch), prog.AtLeast, number(c.size))
 		}
@@ -151,7 +154,7 @@ func pitchedResult(c *call) {
 	c.pickSize(false)
 	c.byValue("hipExtent", "extent", shape{c.size, c.pickNumber("height", 1, 3), c.pickNumber("depth", 1, 2)}.fields("")...)
 	c.later(func() {
-		c.buffer.handle = fieldOf(name, "ptr")
+		c.buffer.handle, c.buffer.pitched = fieldOf(name, "ptr"), true
 		if c.size > 0 {
 			c.check("the pitch", fieldOf(name, "pitch"), prog.AtLeast, number(c.size))
 			c.observe("xsize", fieldOf(name, "xsize"))

@@ -66,6 +66,7 @@ func (c *call) place(name string, b *buffer, s shape, unit int64, dimensions int
 		*value = start + step
 		return step
 	}
+	positioned = positioned && !b.pitched
 	if dimensions > 1 {
 		padding := grow("padding", &r.pitch, 0, unit, 16, 4*unit, 256, (page-r.pitch%page)%page)
 		if positioned {
@@ -145,13 +146,21 @@ func fill3D(c *call) {
 	c.byValue("hipExtent", "extent", c.work.shape.fields("")...)
 }
 
+// rectangleChance keeps the rarer kinds of rectangle rare.
+func rectangleChance(isNew bool, unit int64) int {
+	if isNew && unit == 1 {
+		return 60
+	}
+	return 10
+}
+
 // fillParams passes a fill as a struct, in which its fields start with a prefix.
 func fillParams(ctype, prefix string, more ...field) param {
 	return func(c *call) {
 		unit := c.pickNumber("element", 1, 2, 4)
-		dimensions := 2
-		if c.exec != nil {
-			dimensions = 1 // an instantiated graph takes no other change
+		dimensions := 1 // the only change that an instantiated graph takes
+		if c.exec == nil && c.chance("rectangle", rectangleChance(c.node == nil, unit)) {
+			dimensions = 2
 		}
 		value := c.planFill(dimensions, unit)
 		to, s := c.work.to, c.work.shape
@@ -193,10 +202,14 @@ func (c *call) planCopy(dimensions int, to, from []kind, positioned bool) {
 		to, from = sideOf(c.node.work.to.buffer), sideOf(c.node.work.from.buffer)
 		dimensions = 1
 	}
+	if c.node != nil && c.node.work.boxed != positioned {
+		require(c.chance("other form", 5))
+		c.note("other form")
+	}
 	target := c.dataBuffer("target", to, 1, nil)
 	source := c.dataBuffer("source", from, 1, target)
 	s := c.pickShape(dimensions, min(target.size, source.size), 1)
-	c.work = work{kind: copyNode, shape: s}
+	c.work = work{kind: copyNode, shape: s, boxed: positioned}
 	c.work.to = c.place("target", target, s, 1, dimensions, positioned && dimensions > 1)
 	c.work.from = c.place("source", source, s, 1, dimensions, positioned && dimensions > 1)
 }
@@ -217,10 +230,14 @@ func (b *buffer) side() string {
 
 func (c *call) pickDirection() prog.Expr {
 	name := "hipMemcpy" + c.work.from.buffer.side() + "To" + c.work.to.buffer.side()
-	if c.chance("default kind", 35) {
+	switch {
+	case c.exec != nil && c.node.work.direction != "":
+		name = c.node.work.direction
+	case c.chance("default kind", 35):
 		name = "hipMemcpyDefault"
 		c.note(name)
 	}
+	c.work.direction = name
 	return constant(name)
 }
 

@@ -8,13 +8,15 @@ import (
 
 // work is what a stream or a node does. Its kind is that of the node that it would be.
 type work struct {
-	kind     kind
-	shape    shape
-	to, from region // from has no buffer unless bytes are copied
-	pattern  []byte // of a fill
-	function *function
-	event    *event
-	child    []*node
+	kind      kind
+	shape     shape
+	to, from  region // from has no buffer unless bytes are copied
+	pattern   []byte // of a fill
+	direction string // of a copy: the name of its hipMemcpyKind
+	boxed     bool   // the copy was given as a struct
+	function  *function
+	event     *event
+	child     []*node
 }
 
 // shape is a box of bytes.
