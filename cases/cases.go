@@ -19,6 +19,7 @@ type definition struct {
 	id     string
 	claim  string // worded so that pass is the good outcome; the HIP functions that it names are those it is about
 	source string
+	found  bool // the fuzzer found the fault, so the source only promises the behaviour
 	below  bool // the driver or the silicon decides it, which the virtual GPU only models
 
 	workaround string
@@ -56,7 +57,7 @@ func (d definition) describe() results.Case {
 	}
 	return results.Case{
 		ID: d.id, Claim: d.claim, Source: d.source, Layer: layer, Functions: program.About,
-		Workaround: d.workaround, Env: d.env, Repeats: d.repeats, Exhausts: d.exhausts, CUDA: d.cuda,
+		Workaround: d.workaround, Env: d.env, Repeats: d.repeats, Exhausts: d.exhausts, CUDA: d.cuda, Found: d.found,
 		Reproducer: d.heading(program) + program.Source(),
 		Hash:       program.Hash(),
 	}

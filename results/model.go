@@ -42,6 +42,8 @@ type Case struct {
 	Exhausts bool `json:"exhausts,omitempty"`
 	// CUDA says why HIP is held to the claim although CUDA does not meet it.
 	CUDA string `json:"cuda,omitempty"`
+	// Found marks a case about a fault that hipmatrix's fuzzer found. Its Source is then what promises the behaviour.
+	Found bool `json:"found,omitempty"`
 	// Reproducer is a standalone C or C++ program that exits with 0 if the claim holds.
 	Reproducer string `json:"reproducer,omitempty"`
 	// Expect and Reject are the patterns by which a user's reproducer is judged besides, and Timeout its deadline, such as "1m30s".

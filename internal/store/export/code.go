@@ -16,8 +16,8 @@ func (r *redactor) definition(in results.Case) *results.Case {
 	r.notice(in.ID, in.Workaround)
 	out := &results.Case{
 		ID: in.ID, Hash: in.Hash, Workaround: in.Workaround, Repeats: in.Repeats, Exhausts: in.Exhausts,
-		Public: in.Public,
-		Env:    r.variables(in.Env), Layer: results.Layer(r.text(string(in.Layer))),
+		Public: in.Public, Found: in.Found,
+		Env: r.variables(in.Env), Layer: results.Layer(r.text(string(in.Layer))),
 		Claim: r.text(in.Claim), Source: r.text(in.Source), Functions: r.texts(in.Functions), CUDA: r.text(in.CUDA),
 		Expect: r.texts(in.Expect), Reject: r.texts(in.Reject), Timeout: r.text(in.Timeout),
 	}

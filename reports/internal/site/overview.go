@@ -266,5 +266,8 @@ func termsOf(e *entry) string {
 		}
 	}
 	delete(names, "hipSuccess")
+	if e.Found {
+		names["found-by-hipmatrix"] = true
+	}
 	return strings.ToLower(text.Line(strings.Join(slices.Concat([]string{e.ID, e.Claim}, e.Functions, slices.Sorted(maps.Keys(names))), " ")))
 }
