@@ -51,15 +51,13 @@ func spans(data []byte) []Span {
 	return found
 }
 
-// mostSpans is how many spans a description shows.
-const mostSpans = 8
-
 func describeSpans(list []Span) string {
+	const most = 8
 	var texts []string
-	for _, span := range list[:min(len(list), mostSpans)] {
+	for _, span := range list[:min(len(list), most)] {
 		texts = append(texts, fmt.Sprintf("%d × 0x%02x", span.Length, span.Byte))
 	}
-	if len(list) > mostSpans {
+	if len(list) > most {
 		texts = append(texts, "…")
 	}
 	return strings.Join(texts, ", ")

@@ -3,6 +3,7 @@ package prog
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,6 +41,23 @@ func (p *Program) Source() string {
 	}
 	return includes + "\nstatic hipError_t status;\nstatic int failure = " + failure + "\n" +
 		helpers + "\nint main() {\n" + body + "  puts(\"The claim holds.\");\n}\n"
+}
+
+// SkipStatus is the exit status with which a printed program skips.
+const SkipStatus = 77
+
+// Instructions returns the comment that says how to build and judge the printed program. It follows another comment.
+func (p *Program) Instructions() string {
+	text := `//
+// Build: hipcc repro.cpp
+//    or: g++ -D__HIP_PLATFORM_AMD__ -I/opt/rocm/include repro.cpp -L/opt/rocm/lib -lamdhip64 -pthread
+// Exits with 0 if the claim holds, 1 if it does not, and 77 if the set-up fails
+// or the device lacks something (hipmatrix: skip-status 77).
+`
+	if slices.Contains(p.Functions(), "hiprtcCreateProgram") {
+		text += "// Add -lhiprtc where the release has that library, as every one from ROCm 7 on does.\n"
+	}
+	return text
 }
 
 // printer writes steps as C++ statements.
@@ -81,12 +99,8 @@ func (p *printer) step(s Step, indent string) {
 		commented(p.check(s, "failure"), s.Note)
 	case Need:
 		commented(p.check(s, "77"), "needs "+s.Note)
-	case StopIf:
-		line("if (" + p.condition(s) + ") exit(0);")
 	case Observe:
 		commented("(void)("+p.code(s.Args[0])+");", s.Note)
-	case ObserveBytes:
-		line(fmt.Sprintf("read_bytes(%s, %d);", p.code(s.Args[0]), s.Count))
 	case EndSetup:
 		commented("failure = 1;", "The set-up is done: the claim starts here.")
 	case If:

@@ -46,12 +46,8 @@ const (
 	Check Action = "check"
 	// Need is like Check, but skips the case. Note names what is needed.
 	Need Action = "need"
-	// StopIf ends the program with a pass where its two arguments stand in a Relation.
-	StopIf Action = "stop-if"
 	// Observe puts the value of its one argument into the transcript, and demands nothing. Note names the value.
 	Observe Action = "observe"
-	// ObserveBytes does that for the Count bytes that the host reads at the address in its one argument.
-	ObserveBytes Action = "observe-bytes"
 	// EndSetup ends the set-up, in which a failure is a skip. A program without it has no set-up.
 	EndSetup Action = "end-setup"
 

@@ -27,9 +27,6 @@ func (v *Verdict) Error() string { return v.Reason }
 // errBreak carries a BreakIf out to its Repeat.
 var errBreak = errors.New("a break outside a loop")
 
-// errStop carries a StopIf out of the program.
-var errStop = errors.New("the program has stopped")
-
 // Host is what a program needs from the process that runs it.
 type Host struct {
 	Library *hipcgo.Library // opened after the program's Env was set
@@ -87,7 +84,7 @@ func newMachine(p *Program, host Host) *machine {
 // finish does all of a process's steps, and reports how they ended.
 func (m *machine) finish(steps []Step) error {
 	err := m.guarded(steps)
-	if err == nil || errors.Is(err, errStop) {
+	if err == nil {
 		m.Report(Verdict{Outcome: results.Pass})
 		return nil
 	}
@@ -141,14 +138,8 @@ func (m *machine) do(s Step, values []int64) error {
 		return m.call(s, values)
 	case Check, Need:
 		return m.check(s, values)
-	case StopIf:
-		if s.Relation.holds(values) {
-			return errStop
-		}
 	case Observe:
 		m.transcribe(m.observed(s.Args[0], values[0]))
-	case ObserveBytes:
-		m.observeBytes(s, values[0])
 	case EndSetup:
 		m.inSetup = false
 	case If:
@@ -192,29 +183,40 @@ func (m *machine) call(s Step, values []int64) error {
 	if !abi.IsCompilerFunction(s.Name) {
 		m.status = status
 	}
-	m.transcribe(status.NameFor(s.Name))
-	ok, expected := s.Want.judge(s.Name, status)
+	observed := status.NameFor(s.Name)
+	m.transcribe(observed)
+	ok := s.Want.Accepts(s.Name, observed)
 	if about := m.program.About; !ok || slices.Contains(about, s.Name) || !slices.Contains(about, m.blamed) {
 		m.blamed = s.Name
 	}
 	if !ok {
-		observed := status.NameFor(s.Name)
+		expected := s.Want.Describe(s.Name)
 		return m.failure(fmt.Sprintf("%s gave %s, not %s", s.Name, observed, expected), observed, expected)
 	}
 	return nil
 }
 
-// judge reports whether a status is acceptable, and what would be.
-func (w Want) judge(function string, status hipcgo.Status) (ok bool, expected string) {
+// Describe words what a function is wanted to return.
+func (w Want) Describe(function string) string {
+	switch {
+	case w.Refusal:
+		return "an error"
+	case len(w.OneOf) == 0:
+		return hipcgo.Success.NameFor(function)
+	}
+	return strings.Join(w.OneOf, " or ")
+}
+
+// Accepts reports whether a function may return the status of this name.
+func (w Want) Accepts(function, status string) bool {
+	succeeded := status == hipcgo.Success.NameFor(function)
 	switch {
 	case w.Anything:
-		return true, ""
-	case w.Refusal:
-		return status != hipcgo.Success, "an error"
-	case len(w.OneOf) == 0:
-		return status == hipcgo.Success, hipcgo.Success.NameFor(function)
+		return true
+	case len(w.OneOf) > 0:
+		return slices.Contains(w.OneOf, status)
 	}
-	return slices.Contains(w.OneOf, status.NameFor(function)), strings.Join(w.OneOf, " or ")
+	return succeeded != w.Refusal
 }
 
 func (r Relation) holds(values []int64) bool {

@@ -15,7 +15,7 @@ var supportNames = []string{
 	"a", "b", "i", "main", "status", "failure", "std", "nullptr", "exit", "puts", "printf", "fflush", "stdout", "setenv",
 	"memset", "aligned_alloc", "check_bytes", "gate_open", "wait_at_gate", "drain", "host_calls", "count_call",
 	"driver_counter", "result", "words", "on_apu", "reuse_heap", "capture_output", "times_printed", "fork_child",
-	"in_child", "passed", "read_bytes",
+	"in_child", "passed",
 }
 
 // supportFor returns the #include lines and the definitions that these statements need.
@@ -73,10 +73,6 @@ var supports = []struct{ use, includes, code string }{
     fflush(stdout);
     exit(failure);
   }
-}
-`},
-	{use: "read_bytes(", code: `static void read_bytes(const void *memory, size_t size) {
-  while (size--) (void)((const volatile char *)memory)[size];
 }
 `},
 	{use: "wait_at_gate", includes: "#include <atomic>\n#include <unistd.h>\n", code: `// Holds a stream until the gate is opened, or opens it after so many milliseconds.

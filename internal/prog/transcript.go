@@ -1,12 +1,9 @@
 package prog
 
 import (
-	"fmt"
-	"hash/crc32"
 	"strconv"
 
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
-	"github.com/hipmatrix/hipmatrix/internal/prog/process"
 )
 
 // The values that a transcript has for an address, which differs from run to run.
@@ -17,7 +14,7 @@ const (
 
 // transcribed holds the actions that a transcript shows: those that can end a program or give a value.
 var transcribed = map[Action]bool{
-	Call: true, Check: true, Need: true, Observe: true, ObserveBytes: true, Fill: true, CheckBytes: true,
+	Call: true, Check: true, Need: true, Observe: true, Fill: true, CheckBytes: true,
 }
 
 func (m *machine) numberSteps() {
@@ -52,16 +49,4 @@ func (m *machine) observed(e Expr, value int64) string {
 		return m.describe(e, value)
 	}
 	return strconv.FormatInt(value, 10)
-}
-
-func (m *machine) observeBytes(s Step, address int64) {
-	var data []byte
-	size := int64(s.Count)
-	m.touch("memcmp", m.code(s.Args[0])+", "+literal(size), func() { data = process.Read(address, size) })
-	found := spans(data)
-	description := describeSpans(found)
-	if len(found) > mostSpans {
-		description += fmt.Sprintf(" (CRC-32 %08x)", crc32.ChecksumIEEE(data))
-	}
-	m.transcribe(description)
 }

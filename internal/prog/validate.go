@@ -21,7 +21,7 @@ const (
 
 // argumentCounts holds how many arguments each action but Call takes.
 var argumentCounts = map[Action]int{
-	Declare: 0, Clear: 0, Set: 1, Check: 2, Need: 2, StopIf: 2, Observe: 1, ObserveBytes: 1, EndSetup: 0,
+	Declare: 0, Clear: 0, Set: 1, Check: 2, Need: 2, Observe: 1, EndSetup: 0,
 	If: 2, Repeat: 0, BreakIf: 2, OnThread: 0, InChild: 0,
 	Fill: 1, CheckBytes: 1, CloseGate: 0, ReuseHeap: 0, CaptureOutput: 0,
 }
@@ -128,19 +128,12 @@ func (v *validator) particulars(s Step, at place) error {
 		return v.readable(s.Name, s.Field)
 	case Call:
 		return v.call(s)
-	case Check, Need, StopIf, If, BreakIf:
+	case Check, Need, If, BreakIf:
 		if _, known := relationWords[s.Relation]; !known {
 			return fmt.Errorf("%.80q is no relation", s.Relation)
 		}
 		if s.Action == BreakIf && !at.inLoop {
 			return errors.New("break-if stands in no loop of its thread")
-		}
-		if s.Action == StopIf && at.inChild {
-			return errors.New("only the first process can stop the program")
-		}
-	case ObserveBytes:
-		if s.Count < 1 || s.Count > MaxHostBytes {
-			return fmt.Errorf("a step may observe from 1 byte to %d MiB, not %d bytes", MaxHostBytes>>20, s.Count)
 		}
 	case InChild:
 		if at.depth > 0 || v.hasChild || !abi.IsHandle(v.scope[s.Name]) {
