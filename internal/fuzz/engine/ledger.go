@@ -3,10 +3,10 @@ package engine
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/hipmatrix/hipmatrix/internal/fuzz/finding"
@@ -52,6 +52,7 @@ type ledger struct {
 	findings []finding.Finding
 	// busy counts the suspects being examined, and dropped those that could not be confirmed.
 	busy, dropped int
+	lastNumber    int // in the name of the latest suspect's file
 	closed        bool
 }
 
@@ -59,6 +60,10 @@ func openLedger(dir string, warn func(string)) (*ledger, error) {
 	earlier, err := stored.ReadAll(dir, func(s storedSuspect) error { return s.Script.Check() }, warn)
 	l := &ledger{dir: dir, earlier: earlier, symptoms: map[string]*symptom{}}
 	l.changed = sync.NewCond(&l.mu)
+	for name := range earlier {
+		number, _ := strconv.Atoi(name) // Any other name cannot be taken by a new suspect.
+		l.lastNumber = max(l.lastNumber, number)
+	}
 	return l, err
 }
 
@@ -93,7 +98,8 @@ func (l *ledger) report(g *group, program script.Script, d oracle.Difference) er
 	if d.IsMisuse() || s.symptom.waiting+s.symptom.inVain >= mostInVain || l.explains(s) {
 		return nil
 	}
-	s.name = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, key, program, s.symptom.examined, s.symptom.waiting)))
+	l.lastNumber++
+	s.name = fmt.Sprintf("%08d", l.lastNumber)
 	s.symptom.waiting++
 	l.waiting = append(l.waiting, s)
 	l.changed.Broadcast()
