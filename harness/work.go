@@ -13,6 +13,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/job"
 	"github.com/hipmatrix/hipmatrix/harness/internal/plan"
 	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
+	"github.com/hipmatrix/hipmatrix/harness/internal/shortcut"
 	"github.com/hipmatrix/hipmatrix/internal/probe/pattern"
 	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -41,6 +42,9 @@ func prepare(p Params, elsewhere bool) (*work, error) {
 		return nil, err
 	}
 	if err := p.check(); err != nil {
+		return nil, err
+	}
+	if _, err := shortcut.FromEnvironment(); err != nil {
 		return nil, err
 	}
 	suite, err := w.suite()

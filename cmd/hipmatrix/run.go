@@ -23,7 +23,9 @@ func runCommand() *cobra.Command {
 store, and print a line for each feature. With --case, it prints the matrix.
 
 AMD GPUs found on this machine are used. Without one, virtual GPUs stand in:
-they show what HIP and ROCr decide, and nothing about real drivers or silicon.`,
+they show what HIP and ROCr decide, and nothing about real drivers or silicon.
+On virtual GPUs, hipmatrix takes some shortcuts to save time. Set
+HIPMATRIX_SHORTCUTS=none to run without them.`,
 		Example: `  hipmatrix run                                  Debian's four releases, no registry needed
   hipmatrix run --set nightly                    AMD's image of every minor release
   hipmatrix run --rocm 7.2 --case 'async/*' --gpu virtual:gfx1101+vmm-fails

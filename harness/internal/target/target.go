@@ -111,5 +111,8 @@ type Rig struct {
 	// Notify passes a remark on to the user.
 	Notify func(line string)
 
+	// Accepting has a key for each installation that has passed a health check on some virtual GPU.
+	Accepting sync.Map
+
 	declared sync.Map // a *declaredNames for each runtime
 }

@@ -22,7 +22,8 @@ import (
 // dockerRun compares one arch with a container for each case. The repeats of a
 // case, and the second run of a hang, share its container.
 func (b *bench) dockerRun() {
-	ours, rows := b.runArch()
+	ours := b.hipmatrix(b.oneArchRun("container", b.trialCases()...)...)
+	rows := rowsOf(ours)
 	library := virtualGPU()
 	spec, err := virtualgpu.Parse(oneArch)
 	check(err)

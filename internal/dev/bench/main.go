@@ -7,6 +7,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -23,32 +24,72 @@ import (
 // oneArch is the column for the measurements that need only one.
 const oneArch = "virtual:gfx90a"
 
+// trialRelease is the only release of a trial.
+const trialRelease = "7.2"
+
 type bench struct {
 	dir    string
 	jobs   int
 	missed bool
+	// trial makes the benchmarks small, to see that they work. Their figures then mean nothing.
+	trial bool
+	// rounds is how often the runs on a busy machine are made.
+	rounds int
+}
+
+// part is a benchmark, or a stress run, which is made only if it is asked for.
+type part struct {
+	name     string
+	run      func()
+	isStress bool
+}
+
+func (b *bench) parts() []part {
+	return []part{
+		{name: "released", run: b.released},
+		{name: "per-case", run: b.perCase},
+		{name: "matrix", run: b.matrix},
+		{name: "docker-run", run: b.dockerRun},
+		{name: "history", run: b.history},
+		{name: "saxpy", run: b.saxpy},
+		{name: "try", run: b.tryKernel},
+		{name: "quickstart", run: b.quickstart},
+		{name: "busy", run: b.busy, isStress: true},
+		{name: "kills", run: b.kills, isStress: true},
+	}
+}
+
+// choose returns the parts with the given names, where "stress" stands for all stress runs and no name for the rest.
+func (b *bench) choose(names []string) []part {
+	if len(names) == 0 {
+		return slices.DeleteFunc(b.parts(), func(p part) bool { return p.isStress })
+	}
+	var chosen []part
+	for _, name := range names {
+		named := slices.DeleteFunc(b.parts(), func(p part) bool { return p.name != name && (name != "stress" || !p.isStress) })
+		if len(named) == 0 {
+			log.Fatalf("no benchmark is named %q: scripts/bench lists them", name)
+		}
+		chosen = append(chosen, named...)
+	}
+	return chosen
 }
 
 func main() {
 	log.SetFlags(0)
 	b := &bench{dir: os.Args[1], jobs: runtime.GOMAXPROCS(0) + 1}
-	parts := map[string]func(){
-		"per-case": b.perCase, "matrix": b.matrix, "docker-run": b.dockerRun, "history": b.history,
-		"saxpy": b.saxpy, "try": b.tryKernel, "stress": b.stress,
-	}
-	names := os.Args[2:]
-	if len(names) == 0 {
-		names = []string{"per-case", "matrix", "docker-run", "history", "saxpy", "try"}
-	}
+	flags := flag.NewFlagSet("scripts/bench", flag.ExitOnError)
+	flags.BoolVar(&b.trial, "trial", false, "only see that the benchmarks work")
+	flags.IntVar(&b.rounds, "rounds", 1, "how often the runs on a busy machine are made")
+	check(flags.Parse(os.Args[2:]))
+	parts := b.choose(flags.Args())
+
 	fmt.Printf("%d cores\n", runtime.GOMAXPROCS(0))
-	b.hipmatrix("run", "--executor", "container", "--case", "memory/malloc", "--store", b.scratch()) // downloads, imports and warms the caches
-	for _, name := range names {
-		if parts[name] == nil {
-			log.Fatalf("no benchmark is named %q", name)
-		}
-		parts[name]()
+	b.hipmatrix(b.oneArchRun("container", "--case", "memory/malloc")...) // This downloads, imports and warms the caches.
+	for _, part := range parts {
+		part.run()
 	}
-	if b.missed {
+	if b.missed && !b.trial {
 		os.Exit(1)
 	}
 }
@@ -96,12 +137,28 @@ func (b *bench) command(args ...string) *exec.Cmd {
 
 func (b *bench) hipmatrix(args ...string) cost { return timed(b.command(args...)) }
 
-// runArch runs the whole suite on one arch, in containers.
-func (b *bench) runArch() (cost, []results.Result) {
-	run := b.hipmatrix("run", "--executor", "container", "--gpu", oneArch, "--store", b.scratch(), "--format", "json")
+// oneArchRun returns the arguments that run a selection on one arch, into a new store.
+func (b *bench) oneArchRun(executor string, selection ...string) []string {
+	args := []string{"run", "--executor", executor, "--gpu", oneArch, "--store", b.scratch(), "--format", "json"}
+	if b.trial {
+		args = append(args, "--rocm", trialRelease)
+	}
+	return append(args, selection...)
+}
+
+// trialCases narrows a run of the whole suite in a trial.
+func (b *bench) trialCases() []string {
+	if b.trial {
+		return []string{"--case", "copy"}
+	}
+	return nil
+}
+
+// rowsOf returns the results that a command printed as JSON.
+func rowsOf(run cost) []results.Result {
 	var rows []results.Result
 	check(json.Unmarshal(run.stdout, &rows))
-	return run, rows
+	return rows
 }
 
 func check(err error) {

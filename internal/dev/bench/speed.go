@@ -22,7 +22,10 @@ import (
 
 // perCase compares the slope from 100 to 1,000 empty cases with ctest's, which leaves out both start-ups.
 func (b *bench) perCase() {
-	const few, many, rounds = 100, 1000, 5
+	few, many, rounds := 100, 1000, 5
+	if b.trial {
+		many, rounds = 300, 1
+	}
 	discard, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
 	check(err)
 	defer discard.Close()
@@ -50,8 +53,8 @@ func (b *bench) perCase() {
 	}
 	var ourSlopes, ctestSlopes []time.Duration
 	for range rounds {
-		ourSlopes = append(ourSlopes, (ours(many)-ours(few))/(many-few))
-		ctestSlopes = append(ctestSlopes, (ctest(many)-ctest(few))/(many-few))
+		ourSlopes = append(ourSlopes, (ours(many)-ours(few))/time.Duration(many-few))
+		ctestSlopes = append(ctestSlopes, (ctest(many)-ctest(few))/time.Duration(many-few))
 	}
 	slices.Sort(ourSlopes)
 	slices.Sort(ctestSlopes)
@@ -60,13 +63,13 @@ func (b *bench) perCase() {
 		fmt.Sprintf("%s against %s", our.Round(10*time.Microsecond), their.Round(10*time.Microsecond)))
 }
 
-var processorTime = regexp.MustCompile(`measured (\d+) results in .*\(([\d.]+) s of processor time`)
+var summaryLine = regexp.MustCompile(`measured (\d+) results in .*\(([\d.]+) s of processor time in cases\)`)
 
 // matrix compares the quick set with the least time that its processes could take, and --changed with it.
 func (b *bench) matrix() {
-	args := []string{"run", "--executor", "container", "--store", b.scratch()}
+	args := append([]string{"run", "--executor", "container", "--store", b.scratch()}, b.trialCases()...)
 	full := b.hipmatrix(args...)
-	match := processorTime.FindSubmatch(full.stderr)
+	match := summaryLine.FindSubmatch(full.stderr)
 	if match == nil {
 		log.Fatalf("the run did not say its processor time:\n%s", full.stderr)
 	}

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"log"
 	"os"
@@ -33,8 +32,7 @@ func (b *bench) tryKernel() {
 	}
 	try() // This fetches the compilers.
 	run := try()
-	var rows []results.Result
-	check(json.Unmarshal(run.stdout, &rows))
+	rows := rowsOf(run)
 	for _, row := range rows {
 		if row.Outcome != results.Pass {
 			log.Fatalf("%s: %s", row, row.Reason)

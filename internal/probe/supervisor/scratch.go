@@ -24,7 +24,11 @@ type scratch struct {
 	trouble     error
 }
 
+// note remembers the trouble, if there is any.
 func (s *scratch) note(trouble error) {
+	if trouble == nil {
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.lastTrouble = time.Now()
@@ -33,31 +37,31 @@ func (s *scratch) note(trouble error) {
 
 // open makes the folder anew if something that cleans the temporary folder has taken it, and then looks at it.
 func (s *scratch) open() error {
-	if s.isFit() {
-		return nil
+	trouble := s.findTrouble()
+	if errors.Is(trouble, fs.ErrNotExist) {
+		if err := os.MkdirAll(s.dir, 0o700); err != nil {
+			return fmt.Errorf("making a scratch folder: %w", err)
+		}
+		trouble = s.findTrouble()
 	}
-	if err := os.MkdirAll(s.dir, 0o700); err != nil {
-		return fmt.Errorf("making a scratch folder: %w", err)
-	}
-	s.look()
+	s.note(trouble)
 	return nil
 }
 
-// isFit is the usual case, and takes one system call. In a container on FUSE, each path that is looked up is dear.
-func (s *scratch) isFit() bool {
-	room, err := proc.HasRoom(s.dir, leastRoom)
-	return room && err == nil
-}
+// look notes whether the folder is gone or full.
+func (s *scratch) look() { s.note(s.findTrouble()) }
 
-// look notes whether the folder is gone or full. It is cheap.
-func (s *scratch) look() {
+// findTrouble takes one system call. In a container on FUSE, each path that is looked up is dear.
+func (s *scratch) findTrouble() error {
 	room, err := proc.HasRoom(s.dir, leastRoom)
 	if errors.Is(err, fs.ErrNotExist) {
-		s.note(fmt.Errorf("the scratch folder was removed: %w", err))
-	} else if !room {
-		s.note(fmt.Errorf("the scratch folder %s was full, or had less than %d MiB left: "+
-			"make room there, or set TMPDIR (a container's holds 1 GiB)", s.dir, leastRoom>>20))
+		return fmt.Errorf("the scratch folder was removed: %w", err)
 	}
+	if !room {
+		return fmt.Errorf("the scratch folder %s was full, or had less than %d MiB left: "+
+			"make room there, or set TMPDIR (a container's holds 1 GiB)", s.dir, leastRoom>>20)
+	}
+	return nil
 }
 
 // tryWriting notes what only a write shows, such as a quota or a file system that has turned read-only.

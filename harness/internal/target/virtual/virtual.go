@@ -105,6 +105,7 @@ func (l *lease) Admit(ctx context.Context, cell *target.Cell) (*results.Finding,
 	case err != nil:
 		return nil, err
 	case health.Outcome == results.Pass:
+		l.rig.Accepting.Store(l.installation(), true)
 		if health.NewMemo != nil {
 			l.rig.Shortcuts.Memos.Save(ctx, l.memoName, health.NewMemo)
 		}
@@ -120,9 +121,17 @@ func (l *lease) Admit(ctx context.Context, cell *target.Cell) (*results.Finding,
 // queueRefusal is in the note that the virtual GPU sends where Linux would write a line to its log.
 const queueRefusal = "the driver refused a queue"
 
+// installation names the cell without its GPU.
+func (l *lease) installation() string {
+	return fmt.Sprint(l.cell.Runtime.Source(), l.cell.Provided.ID, l.cell.Session.Executor, l.cell.Variant.Env)
+}
+
 // checkControl tells a release that rejects one arch from an installation that
 // accepts none, as happens when it cannot load its code object manager.
 func (l *lease) checkControl(ctx context.Context) error {
+	if _, isKnown := l.rig.Accepting.Load(l.installation()); isKnown {
+		return nil
+	}
 	job := l.cell.HealthJob()
 	for _, arch := range []string{"gfx90a", "gfx1030", "gfx942"} {
 		job.Env = virtualgpu.Spec{Arch: arch}.Env()

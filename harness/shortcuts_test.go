@@ -1,0 +1,214 @@
+//go:build linux
+
+package harness
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/hipmatrix/hipmatrix/harness/internal/executor"
+	"github.com/hipmatrix/hipmatrix/harness/internal/executor/local"
+	"github.com/hipmatrix/hipmatrix/harness/internal/kit"
+	"github.com/hipmatrix/hipmatrix/harness/internal/source"
+	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/results"
+	"github.com/hipmatrix/hipmatrix/virtualgpu"
+)
+
+// supervised is a cell on a virtual gfx90a, which a test drives without the harness.
+type supervised struct {
+	*executor.Session
+	t *testing.T
+	// mark is in the environment of each of the cell's processes.
+	mark string
+}
+
+func supervise(t *testing.T, runtime testrig.Runtime, shortcuts wire.Shortcuts) supervised {
+	t.Helper()
+	library, err := virtualgpu.Library(t.Context(), testrig.Cache(t))
+	must(t, err)
+	mark := "CELL_OF_TEST=" + t.TempDir()
+	session, err := local.Executor{Probe: filepath.Join(ready(t), kit.ProbeName)}.Start(t.Context(), executor.Cell{
+		Runtime: source.Runtime{Prefix: runtime.Dir},
+		Setup: wire.Setup{
+			Runtime: results.HIP, VirtualGPU: library, Env: []string{mark}, Memory: 1 << 30, Shortcuts: shortcuts,
+		},
+	})
+	must(t, err)
+	t.Cleanup(session.Stop)
+	return supervised{session, t, mark}
+}
+
+func (s supervised) run(job wire.Job) *wire.Attempt {
+	s.t.Helper()
+	job.CaseDeadline = time.Minute
+	if job.CallDeadline == 0 {
+		job.CallDeadline = time.Minute
+	}
+	reply, err := s.Ask(s.t.Context(), wire.Request{Job: &job})
+	must(s.t, err)
+	return reply.Attempt
+}
+
+// processes returns the ids of the cell's living processes, without its supervisor.
+func (s supervised) processes() []int {
+	var ids []int
+	files, _ := filepath.Glob("/proc/[0-9]*/environ")
+	for _, file := range files {
+		if environment, _ := os.ReadFile(file); bytes.Contains(environment, []byte(s.mark+"\x00")) {
+			id, _ := strconv.Atoi(filepath.Base(filepath.Dir(file)))
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// withoutCompiler is a job that passes only by a replay, since comgr cannot work without a temporary folder.
+var withoutCompiler = wire.Job{Case: wire.HealthCase, Env: []string{"TMPDIR=/dev/null/none", "AMD_COMGR_CACHE=0"}}
+
+func TestTheMemoStandsInForTheCompilerOnEveryRelease(t *testing.T) {
+	t.Parallel()
+	for _, runtime := range testrig.Runtimes(t) {
+		t.Run(runtime.Release, func(t *testing.T) {
+			cell := supervise(t, runtime, wire.Shortcuts{Memo: true})
+			memo := cell.run(wire.Job{Case: wire.HealthCase}).NewMemo
+			if len(memo) == 0 {
+				t.Fatal("the health check recorded nothing")
+			}
+			if got := cell.run(withoutCompiler); got.Outcome != results.Pass || got.NewMemo != nil {
+				t.Errorf("with the memo: %s (%s), recording %d bytes", got.Summary(), got.Reason, len(got.NewMemo))
+			}
+			own := withoutCompiler
+			own.OwnProcess = true
+			if got := cell.run(own); got.Outcome == results.Pass {
+				t.Error("a process of its own passes without a compiler")
+			}
+			next := supervise(t, runtime, wire.Shortcuts{Memo: true, StoredMemo: memo})
+			if got := next.run(withoutCompiler); got.Outcome != results.Pass || got.NewMemo != nil {
+				t.Errorf("with a stored memo: %s (%s), recording %d bytes", got.Summary(), got.Reason, len(got.NewMemo))
+			}
+		})
+	}
+}
+
+func TestTheMemoIsNotReplayedForOtherInputOrAnotherLibrary(t *testing.T) {
+	t.Parallel()
+	runtimes := testrig.Runtimes(t)
+	cell := supervise(t, runtimes[3], wire.Shortcuts{Memo: true})
+	memo := cell.run(wire.Job{Case: wire.HealthCase}).NewMemo
+
+	otherArch := withoutCompiler
+	otherArch.Env = append(virtualgpu.Spec{Arch: "gfx1030"}.Env(), withoutCompiler.Env...)
+	for name, job := range map[string]wire.Job{
+		"another arch": otherArch, "hiprtc": {Case: "rtc/warp-size", Env: withoutCompiler.Env},
+	} {
+		if got := cell.run(job); got.Outcome == results.Pass {
+			t.Errorf("%s passes without a compiler", name)
+		}
+	}
+	other := supervise(t, runtimes[2], wire.Shortcuts{Memo: true, StoredMemo: memo})
+	if got := other.run(wire.Job{Case: wire.HealthCase}); got.Outcome != results.Pass || got.NewMemo == nil {
+		t.Errorf("with another release's memo: %s (%s), recording %d bytes", got.Summary(), got.Reason, len(got.NewMemo))
+	}
+}
+
+func TestAProgramCanReadTheMemoAndNotChangeIt(t *testing.T) {
+	t.Parallel()
+	for _, executor := range []Executor{Local, Container} {
+		t.Run(string(executor), func(t *testing.T) {
+			if executor == Container {
+				testrig.Slow(t)
+				needEngine(t)
+			}
+			program := inC(t, "scribbles", `
+				char byte;
+				const char *memo = getenv("HIPMATRIX_MEMO");
+				if (!memo || read(open(memo, O_RDONLY), &byte, 1) != 1) return 1;
+				if (write(open(memo, O_WRONLY), "x", 1) >= 0 || truncate(memo, 0) == 0) return 2;
+				if (getenv("HIPMATRIX_MEMO_RECORD") || getenv("XDG_CACHE_HOME")) return 3;`)
+			o := measured(t, Params{Selection: oneCell, Executor: executor, Reproducers: []Reproducer{program}})
+			expect(t, o.of(t, "try/scribbles"), "pass", "")
+		})
+	}
+}
+
+func TestOnlyPlainCasesAreForked(t *testing.T) {
+	t.Parallel()
+	const plain = "memory/malloc"
+	cell := supervise(t, testrig.Runtimes(t)[3], wire.Shortcuts{Memo: true, Fork: true})
+	for i, test := range []struct {
+		job    wire.Job
+		forked bool
+	}{
+		{wire.Job{Case: wire.HealthCase}, false},
+		{wire.Job{Case: plain}, true},
+		{wire.Job{Case: "ipc/event-in-child"}, true},
+		{wire.Job{Case: plain, Env: []string{"HIP_LAUNCH_BLOCKING=1"}}, false},
+		{wire.Job{Case: plain, NoFork: true}, false},
+		{wire.Job{Case: plain, OwnProcess: true}, false},
+	} {
+		if got := cell.run(test.job); got.Outcome != results.Pass || got.Forked != test.forked {
+			t.Errorf("job %d: %s (%s), forked %t, want a pass and %t", i, got.Summary(), got.Reason, got.Forked, test.forked)
+		}
+	}
+	changed := cell.run(wire.Job{Case: plain, Env: []string{wire.HashVariable + "=other"}})
+	if !changed.Forked || !strings.Contains(changed.Reason, "another definition") {
+		t.Errorf("a forked case with another hash gives %s (%s)", changed.Summary(), changed.Reason)
+	}
+}
+
+func TestAForkedProcessIsSupervisedLikeAnyOther(t *testing.T) {
+	t.Parallel()
+	cell := supervise(t, testrig.Runtimes(t)[0], wire.Shortcuts{Memo: true, Fork: true, Overlap: true})
+	cell.run(wire.Job{Case: wire.HealthCase})
+	var waited atomic.Bool
+	for _, job := range []wire.Job{
+		{Case: "capture/malloc-async-null-stream"},
+		{Case: "stream/destroy-after-free-async", CallDeadline: time.Second},
+		{Case: "memory/free-waits", OnWaiting: func() { waited.Store(true) }},
+	} {
+		forked := cell.run(job)
+		job.NoFork = true
+		own := cell.run(job)
+		if !forked.Forked || forked.Outcome == results.Error || !forked.SameAs(own.Finding) || forked.Signal != own.Signal {
+			t.Errorf("%s: %s (%s) when forked, and %s", job.Case, forked.Summary(), forked.Reason, own.Summary())
+		}
+	}
+	if !waited.Load() {
+		t.Error("a case that sleeps for half a second kept its core")
+	}
+	if left := cell.processes(); len(left) != 1 {
+		t.Errorf("the cell has the processes %v, want only the fork server", left)
+	}
+	cell.Stop()
+	if left := cell.processes(); len(left) != 0 {
+		t.Errorf("the processes %v outlived the cell", left)
+	}
+}
+
+func TestCasesGoOnWhenTheForkServerDies(t *testing.T) {
+	t.Parallel()
+	cell := supervise(t, testrig.Runtimes(t)[3], wire.Shortcuts{Fork: true})
+	job := wire.Job{Case: "error/get-clears"}
+	cell.run(job)
+	server := cell.processes()
+	if len(server) != 1 {
+		t.Fatalf("the cell has the processes %v, want the fork server", server)
+	}
+	must(t, syscall.Kill(server[0], syscall.SIGKILL))
+	eventually(t, fmt.Sprint("process ", server[0], " is gone"), func() bool { return len(cell.processes()) == 0 })
+	for range 2 {
+		if got := cell.run(job); got.Outcome != results.Pass || got.Forked {
+			t.Errorf("%s (%s), forked %t, want a pass of a new process", got.Summary(), got.Reason, got.Forked)
+		}
+	}
+}

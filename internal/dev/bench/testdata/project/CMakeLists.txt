@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.21)
+project(sums LANGUAGES CXX HIP)
+add_executable(sum sum.hip)
+enable_testing()
+add_test(NAME one-block COMMAND sum 1)
+add_test(NAME many-blocks COMMAND sum 512)
+add_test(NAME no-block COMMAND sum 0)
+set_tests_properties(no-block PROPERTIES WILL_FAIL TRUE)
