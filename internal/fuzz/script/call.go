@@ -21,6 +21,7 @@ type call struct {
 	before    []prog.Step // declares and sets the variables of the call
 	after     []prog.Step // looks at the outputs if the call succeeded
 	outcomes  []func()    // fill after, and store settings, once the effect is known
+	prelude   func()      // makes calls that fill those variables
 	sequel    func()      // makes further calls
 	flaws     []flaw
 	flaw      string
@@ -82,6 +83,9 @@ func (c *call) lower() {
 		c.capture.disturbed = true
 	}
 	c.emit(c.before...)
+	if c.prelude != nil {
+		c.prelude()
+	}
 	if c.row.isFunction() {
 		c.emitCall()
 	}

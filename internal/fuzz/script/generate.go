@@ -25,7 +25,9 @@ var themes = [][]string{
 	{"pools", "capture", "graph launches"},
 	{"virtual memory"},
 	{"virtual memory", "pointers", "copies"},
+	{"virtual memory", "virtual memory", "fills", "copies"},
 	{"order", "handles", "errors"},
+	{"order", "order", "copies", "fills", "pools"},
 	{"order", "handles", "capture"},
 	{"capture", "copies", "fills"},
 	{"capture", "memory", "device"},
@@ -82,9 +84,38 @@ func (a *author) extend(count int) {
 	for tries := 0; len(a.ops) < goal && tries < 4*count; tries++ {
 		r := a.nextRow()
 		for r != nil && a.add(r, 0) {
+			if r.effect.makes == anExec && a.happens(40) {
+				a.recapture()
+			}
 			r = a.sequelOf(r)
 		}
 	}
+}
+
+// recapture does what programs do that update their graphs: it repeats the latest capture with other values and at
+// other places, and gives the result to the newest instantiated graph.
+func (a *author) recapture() {
+	var repeated []Op
+	for _, op := range slices.Backward(a.ops) {
+		does := indexed().byName[op.Name].effect
+		if does.ends == aCapture || len(repeated) > 0 && (does.streamed || does.makes == aCapture) {
+			repeated = append(repeated, op)
+		}
+		if does.makes == aCapture {
+			break
+		}
+	}
+	update, launch := a.named("hipGraphExecUpdate"), a.named("hipGraphLaunch")
+	if a.capture != nil || len(repeated) == 0 || update == nil || launch == nil {
+		return
+	}
+	if a.happens(50) {
+		a.attempt(launch, nil)
+	}
+	for _, op := range slices.Backward(repeated) {
+		a.attempt(indexed().byName[op.Name], op.withoutPicks("value", "target offset", "source offset").Picks)
+	}
+	a.attempt(update, map[string]string{"graph": keyOf(a.nextID - 1), "unlike": "no"})
 }
 
 func (a *author) allows(r *row) bool {

@@ -214,7 +214,8 @@ func sameStructure(a, b []*node) bool {
 		return indices
 	}
 	return slices.EqualFunc(a, b, func(x, y *node) bool {
-		alike := x.work.kind == y.work.kind && x.work.direction == y.work.direction && x.work.boxed == y.work.boxed
+		alike := x.work.kind == y.work.kind && x.work.direction == y.work.direction && x.work.driver == y.work.driver &&
+			x.work.boxed == y.work.boxed
 		return alike && slices.Equal(places(a, x), places(b, y)) && !x.disabled
 	})
 }

@@ -106,6 +106,7 @@ var newMemory = result("void *", "memory")
 
 var usualSizes = []int64{
 	256, 256, 1, 7, 64, 100, 1000, 1024, page - 1, page, page, page + 1, 20000, 64 * kib, 64*kib + 3, mib + 17,
+	granule + 1,
 }
 
 // hugeSize is more than any device has.

@@ -2,6 +2,7 @@ package script
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hipmatrix/hipmatrix/internal/prog"
 )
@@ -84,6 +85,28 @@ func allocationParams(c *call) {
 	c.later(func() { c.buffer.handle = fieldOf(name, "dptr") })
 }
 
+// graphBytes is the answer of a counter of the graphs' memory, which must count what they have allocated.
+func graphBytes(c *call) {
+	answer := valueOf(c.refer("uint64_t", "answer"))
+	c.later(func() {
+		var allocated int64
+		for _, b := range c.buffers {
+			if b.kind == graphMemory && !b.dead && !b.absent {
+				allocated += b.size
+			}
+		}
+		if allocated > 0 && strings.HasSuffix(c.attribute, "Current") {
+			c.check(c.attribute, answer, prog.AtLeast, number(allocated))
+		}
+	})
+}
+
+func currentContext(c *call) {
+	context := c.variable("hipCtx_t", "context")
+	c.pass(valueOf(context))
+	c.prelude = func() { c.help("hipCtxGetCurrent", success, addressOf(context)) }
+}
+
 func graphAllocation(c *call) {
 	b := choose(c, "memory", c.buffers, func(b *buffer) bool {
 		frees := func(n *node) bool { return n.work.kind == freeNode && n.work.to.buffer == b }
@@ -124,6 +147,11 @@ func (w *world) usableNodes() []*node {
 	return all
 }
 
+// isOneOf leaves out the copies of the driver interface, which the getters and setters of other copies do not take.
+func (n *node) isOneOf(kinds []kind) bool {
+	return slices.Contains(kinds, n.work.kind) && !n.work.driver
+}
+
 // theNode passes a node of one of some kinds, or of any.
 func theNode(kinds ...kind) param {
 	return func(c *call) {
@@ -131,7 +159,7 @@ func theNode(kinds ...kind) param {
 		if len(kinds) == 0 {
 			lacks = workNodes
 		}
-		fits := func(n *node) bool { return len(kinds) == 0 || slices.Contains(kinds, n.work.kind) }
+		fits := func(n *node) bool { return len(kinds) == 0 || n.isOneOf(kinds) }
 		c.node = choose(c, "node", c.usableNodes(), fits, lacks...)
 		c.graph = c.node.graph
 		c.use(&c.node.resource, "node")
@@ -143,7 +171,7 @@ func theNode(kinds ...kind) param {
 func execNode(kinds ...kind) param {
 	return func(c *call) {
 		usable := c.usableNodes()
-		fits := func(n *node) bool { return slices.Contains(kinds, n.work.kind) && slices.Contains(usable, n.original) }
+		fits := func(n *node) bool { return n.isOneOf(kinds) && slices.Contains(usable, n.original) }
 		lacks := kinds
 		if slices.ContainsFunc(usable, func(n *node) bool { return slices.Contains(kinds, n.work.kind) }) {
 			lacks = []kind{anExec}
@@ -240,7 +268,7 @@ func clonedNode(c *call) {
 // listedNodes asks for the number of nodes, or for the only node of a graph whose handle the program lacks.
 func listedNodes(c *call) {
 	nodes := c.graph.nodes
-	if len(nodes) != 1 || nodes[0].key != "" || nodes[0].work.shape.isEmpty() {
+	if len(nodes) != 1 || nodes[0].key != "" || nodes[0].work.shape.isEmpty() || nodes[0].work.child != nil {
 		c.pass(null)
 		nodeCount(c)
 		return

@@ -54,6 +54,17 @@ func pointerAttribute(c *call) {
 	})
 }
 
+// pointerAttributeList passes a list of one attribute, whose answer is not looked at.
+func pointerAttributeList(c *call) {
+	name := pointerPrefix + c.pick("attribute", "MEMORY_TYPE", "DEVICE_POINTER", "HOST_POINTER", "RANGE_SIZE", "IS_MANAGED")
+	c.note(name)
+	c.pass(number(1))
+	c.orElse("no attributes", number(0))
+	c.pass(words(constant(name)))
+	c.pass(words(words(number(0))))
+	c.orElse("null answers", null)
+}
+
 // hasOwnRange reports whether a runtime must know the bounds of a buffer as it was asked for.
 func (b *buffer) hasOwnRange() bool {
 	return b.kind == deviceMemory || b.kind == pinnedMemory || b.kind == managedMemory || b.kind == poolMemory

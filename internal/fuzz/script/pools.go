@@ -14,6 +14,8 @@ type pool struct {
 	vague  bool // the model does not know what is allocated from it
 	// reset lists the high marks that have been reset since the last allocation.
 	reset []string
+	// peak is the most that has surely been in use at once, since the last reset of either mark.
+	peak int64
 }
 
 type poolHandle struct {
@@ -100,6 +102,7 @@ var allocatesAsync = effect{makes: poolMemory, streamed: true, weight: 3, apply:
 	c.enqueue(c.stream, c.precedes(c.stream), c.buffer.used)
 	if !c.unsure {
 		p.reset = nil
+		p.peak = max(p.peak, c.allocatedFrom(p))
 	}
 	p.vague = p.vague || c.unsure && c.size > 0
 }}
@@ -146,7 +149,8 @@ func poolSetting(c *call) {
 	value := number(0)
 	switch {
 	case strings.HasSuffix(c.attribute, "High"):
-		c.later(func() { c.pool.pool.reset = append(c.pool.pool.reset, c.attribute) })
+		p := c.pool.pool
+		c.later(func() { p.reset, p.peak = append(p.reset, c.attribute), 0 })
 	case strings.HasSuffix(c.attribute, "Threshold"):
 		value = number(c.pickNumber("threshold", 0, 1, mib, -1))
 		c.store(c.attribute, value)
@@ -172,6 +176,8 @@ func poolAttribute(c *call) {
 		case !strings.Contains(c.attribute, "Current") && !strings.HasSuffix(c.attribute, "High"):
 			c.recall(c.attribute, answer)
 		case p.vague || slices.Contains(p.reset, c.attribute):
+		case strings.HasSuffix(c.attribute, "High") && p.peak > 0:
+			c.check(c.attribute, answer, prog.AtLeast, number(p.peak))
 		case allocated > 0:
 			c.check(c.attribute, answer, prog.AtLeast, number(allocated))
 		case c.attribute == "hipMemPoolAttrUsedMemCurrent",

@@ -93,6 +93,14 @@ func computeUnits(c *call) {
 	c.orElse("a null mask", null)
 }
 
+// maskBuffer passes room for a mask of 256 compute units.
+func maskBuffer(c *call) {
+	c.pass(number(8))
+	c.orElse("an empty mask", number(0))
+	c.pass(words(number(0), number(0), number(0), number(0)))
+	c.orElse("a null mask", null)
+}
+
 var waitsForStream = effect{weight: 1, apply: func(c *call) {
 	if !c.hedge() {
 		c.finished.join(c.stream.after)
@@ -139,9 +147,25 @@ func namedEvent(name string) param {
 
 var theEvent = namedEvent("event")
 
+// recordFlags makes an external record only in a capture, where it becomes a node.
+func recordFlags(c *call) {
+	if c.stream.capturing && !c.capture.disturbed && c.event.capture == nil {
+		flags("hipEventRecord", "Default", "External")(c)
+		return
+	}
+	flags("hipEventRecord", "Default")(c)
+}
+
 var records = effect{streamed: true, weight: 2, next: "hipStreamWaitEvent", apply: func(c *call) {
 	e := c.event
-	if c.isCaptured() {
+	captured := c.isCaptured()
+	if c.attribute == "hipEventRecordExternal" {
+		e.inGraph = true
+		c.captureNode(work{kind: recordNode, event: e})
+		e.capture, e.after = &capture{}, clock{} // releases disagree on what the event stands for until a launch
+		return
+	}
+	if captured {
 		e.capture, e.tail, e.after = c.capture, c.stream.tail, clock{}
 		return
 	}
@@ -195,13 +219,24 @@ func hostFunction(c *call) {
 	c.pass(null)
 }
 
-// callback passes a callback that returns at once.
+// delayTicks is how many milliseconds a slow callback takes.
+const delayTicks = 15
+
+// callback passes a callback that is quick or slow. Work that ought to wait for a slow one, but does not, overtakes
+// what follows it in its stream, and so leaves the wrong bytes.
 func callback(c *call) {
 	c.work = work{kind: emptyNode}
 	c.pass(prog.Expr{Op: prog.GateCallback})
 	c.orElse("null callback", null)
-	c.pass(null)
+	if !c.chance("slow", 75) {
+		c.pass(null)
+		return
+	}
+	c.later(func() { c.before = append(c.before, prog.Step{Action: prog.CloseGate}) })
+	c.pass(cast("void *", delayTicks))
 }
+
+var delays = effect{weight: 3, next: "hipMemsetAsync", apply: enqueueWork}
 
 var countsHostCalls = effect{apply: func(c *call) {
 	require(c.hostCalls > 0 && !c.hostCallsUnknown)

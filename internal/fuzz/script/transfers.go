@@ -33,7 +33,7 @@ func (c *call) pickShape(dimensions int, room, unit int64) shape {
 	}
 	s := shape{height: 1, depth: 1}
 	if dimensions > 1 {
-		s.height = c.pickNumber("height", fitting(unit, 1, 2, 2, 3, 5)...)
+		s.height = c.pickNumber("height", fitting(unit, 1, 2, 2, 2, 3, 3, 5, 17)...)
 	}
 	if dimensions > 2 {
 		s.depth = c.pickNumber("depth", fitting(unit*s.height, 1, 2, 2, 3)...)
@@ -91,13 +91,23 @@ func (r region) address() prog.Expr { return offsetBy(r.buffer.handle, r.offset)
 
 // planFill chooses a fill with elements of unit bytes, and returns its value.
 func (c *call) planFill(dimensions int, unit int64) prog.Expr {
-	b := c.dataBuffer("target", sharedMemory, unit, nil)
-	s := c.pickShape(dimensions, b.size, unit)
+	var b *buffer
+	s := shape{2 * acrossHalf, 1, 1}
+	first, second := c.pickNeighbours(dimensions)
+	if first == nil {
+		b = c.dataBuffer("target", sharedMemory, unit, nil)
+		s = c.pickShape(dimensions, b.size, unit)
+	}
 	pattern := slices.Repeat([]byte{byte(c.pickNumber("value", 0x11, 0x22, 0x33, 0x44, 0, 0xff))}, int(unit))
 	if unit > 1 && s.width*s.height <= mostPatterned*unit && c.chance("patterned", 70) {
 		pattern = []byte{1, 2, 3, 4, 5, 6, 7, 8}[:unit]
 	}
-	c.work = work{kind: fillNode, shape: s, pattern: pattern, to: c.place("target", b, s, unit, dimensions, false)}
+	if first == nil {
+		c.work = work{kind: fillNode, shape: s, pattern: pattern, to: c.place("target", b, s, unit, dimensions, false)}
+	} else {
+		c.work = joined(work{kind: fillNode, pattern: pattern, to: halfAt(first, first.size-acrossHalf)},
+			work{kind: fillNode, pattern: pattern, to: halfAt(second, 0)})
+	}
 	return number(int64(binary.LittleEndian.Uint64(append(slices.Clone(pattern), make([]byte, 8)...))))
 }
 
@@ -197,6 +207,19 @@ func writtenValue(unit int64) param {
 	}
 }
 
+// reachedValue is the address, the value, the condition and the mask of a wait that any bytes satisfy.
+func reachedValue(unit int64) param {
+	return func(c *call) {
+		b := c.dataBuffer("memory", []kind{deviceMemory, pinnedMemory}, unit, nil)
+		c.work = work{kind: waitNode, from: c.place("memory", b, shape{unit, 1, 1}, unit, 1, false)}
+		c.pass(c.work.from.address())
+		c.orElse("null pointer", null)
+		c.pass(number(0))
+		flags("hipStreamWaitValue", "Eq", "Gte")(c)
+		c.pass(number(0))
+	}
+}
+
 func (c *call) planCopy(dimensions int, to, from []kind, positioned bool) {
 	if c.exec != nil { // an instantiated graph keeps the direction of a copy
 		to, from = sideOf(c.node.work.to.buffer), sideOf(c.node.work.from.buffer)
@@ -206,12 +229,32 @@ func (c *call) planCopy(dimensions int, to, from []kind, positioned bool) {
 		require(c.chance("other form", 5))
 		c.note("other form")
 	}
+	if !positioned && c.planCopyAcross(dimensions, to, from) {
+		return
+	}
 	target := c.dataBuffer("target", to, 1, nil)
+	if dimensions == 1 && target.size > 1 && slices.Contains(from, target.kind) && c.chance("within", 10) {
+		c.planCopyWithin(target, positioned)
+		return
+	}
 	source := c.dataBuffer("source", from, 1, target)
 	s := c.pickShape(dimensions, min(target.size, source.size), 1)
 	c.work = work{kind: copyNode, shape: s, boxed: positioned}
 	c.work.to = c.place("target", target, s, 1, dimensions, positioned && dimensions > 1)
 	c.work.from = c.place("source", source, s, 1, dimensions, positioned && dimensions > 1)
+}
+
+// planCopyWithin copies between the two ends of one buffer, which may touch but do not overlap.
+func (c *call) planCopyWithin(b *buffer, positioned bool) {
+	c.note("within one buffer")
+	s := c.pickShape(1, b.size/2, 1)
+	start := region{buffer: b, pitch: max(s.width, 1), rows: 1}
+	end := start
+	end.offset = b.size - end.pitch
+	c.work = work{kind: copyNode, shape: s, boxed: positioned, to: end, from: start}
+	if c.chance("downwards", 50) {
+		c.work.to, c.work.from = start, end
+	}
 }
 
 func sideOf(b *buffer) []kind {
@@ -238,10 +281,17 @@ func (c *call) pickDirection() prog.Expr {
 		c.note(name)
 	}
 	c.work.direction = name
+	if name == "hipMemcpyDeviceToDevice" && c.graph == nil && c.exec == nil && c.chance("without kernels", 20) {
+		c.note("without kernels")
+		return withoutKernels
+	}
 	return constant(name)
 }
 
-var unknownDirection = cast("hipMemcpyKind", 77)
+var (
+	unknownDirection = cast("hipMemcpyKind", 77)
+	withoutKernels   = cast("hipMemcpyKind", 1024) // hipMemcpyDeviceToDeviceNoCU, which older headers lack
+)
 
 func direction(c *call) {
 	c.pass(c.pickDirection())
@@ -258,6 +308,15 @@ func copy1D(to, from []kind) param {
 }
 
 var anyCopy = copy1D(anyMemory, anyMemory)
+
+// batchOfOne passes a copy as the three lists and the count of a batch.
+func batchOfOne(c *call) {
+	c.planCopy(1, anyMemory, anyMemory, false)
+	c.pass(words(c.work.to.address()))
+	c.orElse("null targets", null)
+	c.pass(words(c.work.from.address()), words(number(c.work.shape.width)), number(1))
+	c.orElse("no copies", number(0))
+}
 
 func peerCopy(c *call) {
 	own := []kind{deviceMemory, poolMemory}
@@ -298,6 +357,7 @@ func copy3D(c *call) {
 func driverCopy(ctype string, dimensions int) param {
 	return func(c *call) {
 		c.planCopy(dimensions, anyMemory, anyMemory, true)
+		c.work.driver = true
 		s := c.work.shape
 		side := func(name string, r region) []field {
 			fields := []field{

@@ -14,6 +14,7 @@ type work struct {
 	pattern   []byte // of a fill
 	direction string // of a copy: the name of its hipMemcpyKind
 	boxed     bool   // the copy was given as a struct
+	driver    bool   // that struct was one of the driver interface
 	function  *function
 	event     *event
 	child     []*node
@@ -194,7 +195,7 @@ func (c *call) run() {
 	r.unsure = c.unsure
 	r.play(c.work)
 	earlier := c.precedesImplicitly(c.stream)
-	if from := c.work.from.buffer; from != nil && from.hostCanRead() && c.work.to.buffer.hostCanRead() {
+	if from := c.work.from.buffer; c.work.kind == copyNode && from.hostCanRead() && c.work.to.buffer.hostCanRead() {
 		earlier = c.precedes(c.stream) // the host may make this copy by itself
 	}
 	c.enqueue(c.stream, earlier, c.work.uses()...)
