@@ -19,6 +19,8 @@ type SiteParams struct {
 	// Evidence is what the gates rest on, if that is more than Matrix: a failure
 	// on a release that the site leaves out must still close a gate.
 	Evidence *results.Matrix
+	// Reference, if set, holds the CUDA cells in place of Matrix, which spares joining the two.
+	Reference *results.Matrix
 }
 
 // WriteSite writes a static site that needs no server. It replaces the files of
@@ -31,7 +33,11 @@ func WriteSite(ctx context.Context, p SiteParams) error {
 	if p.Evidence == nil {
 		p.Evidence = p.Matrix
 	}
-	err := outdir.Replace(ctx, p.Dir, func(put outdir.Put) error { return site.Generate(p.Matrix, p.Evidence, put) })
+	if p.Reference == nil {
+		p.Reference = p.Matrix
+	}
+	generate := func(put outdir.Put) error { return site.Generate(p.Matrix, p.Evidence, p.Reference, put) }
+	err := outdir.Replace(ctx, p.Dir, generate)
 	if err != nil {
 		return fmt.Errorf("writing the site: %w", err)
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +27,7 @@ DIR must be new, empty, or an earlier site. That is replaced only once the new
 one is complete, and files that hipmatrix did not write stay.
 
 The selection narrows what the site shows. Its gates still rest on every
-release that was measured on the selected GPUs.`,
+release that was measured on the selected GPUs and systems.`,
 		Example: `  hipmatrix report --out site
   hipmatrix report --out site --gpu gfx90a --case 'async/*'`,
 		Args: cobra.NoArgs,
@@ -72,23 +71,23 @@ func siteOf(source *resultSource, selected *selectFlags) (reports.SiteParams, er
 	if err != nil {
 		return reports.SiteParams{}, err
 	}
-	chosen, err := selected.narrow(all)
-	if err != nil {
-		return reports.SiteParams{}, err
+	site := reports.SiteParams{Matrix: all, Evidence: all}
+	everyCase := func(string) bool { return true }
+	if !selected.whole() {
+		if site.Matrix, err = selected.narrow(all); err != nil {
+			return reports.SiteParams{}, err
+		}
 	}
-	cells, gpus := map[results.Cell]bool{}, []string{}
-	for _, cell := range chosen.Cells {
-		cells[cell.Cell], gpus = true, append(gpus, cell.GPU)
+	if len(selected.gpus)+len(selected.systems) > 0 {
+		gpus, systems := map[string]bool{}, map[results.OS]bool{}
+		for _, cell := range site.Matrix.Cells {
+			gpus[cell.GPU], systems[cell.OS] = true, true
+		}
+		site.Evidence = all.Filter(everyCase, func(cell results.Cell) bool {
+			return (len(selected.gpus) == 0 || gpus[cell.GPU]) && (len(selected.systems) == 0 || systems[cell.OS])
+		})
 	}
-	beside, err := withReference(all)
-	if err != nil {
-		return reports.SiteParams{}, err
-	}
-	shown := beside.Filter(
-		func(id string) bool { _, found := chosen.Case(id); return found },
-		func(cell results.Cell) bool { return cells[cell] || cell.Runtime == results.CUDA })
-	evidence := all.Filter(
-		func(string) bool { return true },
-		func(cell results.Cell) bool { return len(selected.gpus) == 0 || slices.Contains(gpus, cell.GPU) })
-	return reports.SiteParams{Matrix: shown, Evidence: evidence}, nil
+	onCUDA := all.Filter(everyCase, func(cell results.Cell) bool { return cell.Runtime == results.CUDA })
+	site.Reference, err = withReference(onCUDA)
+	return site, err
 }

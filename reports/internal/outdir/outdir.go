@@ -27,8 +27,8 @@ const (
 	header   = "hipmatrix site files, format 1"
 )
 
-// Put writes one file. Its name has slashes and is relative to the directory.
-type Put func(name string, content []byte) error
+// Put writes one file from its pieces. Its name has slashes and is relative to the directory.
+type Put func(name string, pieces ...[]byte) error
 
 // Replace fills dir with the files that generate puts, in place of those from
 // the last time. On an error, dir is as it was. A directory that holds files
@@ -47,7 +47,7 @@ func Replace(ctx context.Context, dir string, generate func(Put) error) (err err
 	defer os.RemoveAll(stage)
 	fresh := filepath.Join(stage, "new")
 	var names []string
-	err = generate(func(name string, content []byte) error {
+	err = generate(func(name string, pieces ...[]byte) error {
 		if !filepath.IsLocal(name) {
 			return fmt.Errorf("%q is outside the site", name)
 		}
@@ -56,12 +56,25 @@ func Replace(ctx context.Context, dir string, generate func(Put) error) (err err
 		if err := errors.Join(ctx.Err(), os.MkdirAll(filepath.Dir(path), 0o755)); err != nil {
 			return err
 		}
-		return os.WriteFile(path, content, 0o644)
+		return writePieces(path, pieces)
 	})
 	if err != nil {
 		return err
 	}
 	return install(dir, stage, names)
+}
+
+func writePieces(path string, pieces [][]byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)
+	if err != nil {
+		return err
+	}
+	for _, piece := range pieces {
+		if _, err := file.Write(piece); err != nil {
+			return errors.Join(err, file.Close())
+		}
+	}
+	return file.Close()
 }
 
 // claim creates and locks dir. After a failure, release removes what claim created.

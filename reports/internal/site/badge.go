@@ -8,6 +8,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/gates"
 	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
+	"github.com/hipmatrix/hipmatrix/results"
 )
 
 const badgeFormat = `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="20" role="img" aria-label="%[2]s: %[3]s">
@@ -26,7 +27,8 @@ func badge(e *entry) []byte {
 	label, message, colour := view.Shorten(text.Line(e.ID), longest), e.Range(), "#59636e"
 	switch {
 	case e.Gate.Sound:
-		message, colour = "ROCm "+view.Shorten(message, longest), "#1a7f46"
+		namesSystems := e.Gate.Windows != nil || e.Gate.OS != results.Linux
+		message, colour = when(!namesSystems, "ROCm ")+view.Shorten(message, longest), "#1a7f46"
 		if !onward(e.Gate) {
 			colour = "#9a6700"
 		}

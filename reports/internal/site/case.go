@@ -34,6 +34,7 @@ type gridLine struct {
 type gridCell struct {
 	Anchor string
 	Tile   tile
+	Fold   fold
 }
 
 type cudaResult struct {
@@ -95,12 +96,14 @@ func (s *site) casePage(e *entry) casePage {
 	p.Stack = view.Stack(&results.Matrix{Results: s.hip.Of(e.ID)}, s.places)
 	cellOf := func(cell results.Cell, r *results.Result) gridCell {
 		anchor := s.anchorOf(cell)
-		return gridCell{anchor, s.tileOf("#"+anchor, r)}
+		return gridCell{Anchor: anchor, Tile: s.tileOf("#"+anchor, r)}
 	}
 	for _, r := range s.Rows {
 		line := gridLine{row: r}
-		for _, release := range s.Releases {
-			line.Cells = append(line.Cells, cellOf(r.At(release), e.cells[r.At(release)]))
+		for _, column := range s.Columns {
+			cell := cellOf(r.At(column.Release), e.cells[r.At(column.Release)])
+			cell.Fold = column.Fold
+			line.Cells = append(line.Cells, cell)
 		}
 		p.Grid = append(p.Grid, line)
 	}

@@ -17,14 +17,16 @@ const (
 	dataFolder = "data/v1/"
 )
 
+// matrixDocument lacks its "results", which writeData adds.
 type matrixDocument struct {
 	Format   int                  `json:"format"`
 	Updated  time.Time            `json:"updated,omitzero"`
 	Releases []gates.Version      `json:"releases"`
 	Cases    []caseSummary        `json:"cases"`
-	Results  []briefResult        `json:"results"`
 	Changes  []results.Change     `json:"changes"`
 	Runs     []results.RunSummary `json:"runs"`
+	// Windows holds the releases for Windows, if the site has results for it.
+	Windows []gates.Version `json:"windows_releases,omitempty"`
 }
 
 type caseSummary struct {
@@ -36,12 +38,14 @@ type caseSummary struct {
 }
 
 type gateSummary struct {
-	Sound       bool                      `json:"sound"`
-	Summary     string                    `json:"summary"`
-	Conditions  map[gates.Language]string `json:"conditions"`
-	Follows     []string                  `json:"follows"`
-	Virtual     bool                      `json:"virtual"`
-	Provisional bool                      `json:"provisional"`
+	Sound         bool                      `json:"sound"`
+	Summary       string                    `json:"summary"`
+	Conditions    map[gates.Language]string `json:"conditions"`
+	Follows       []string                  `json:"follows"`
+	Virtual       bool                      `json:"virtual"`
+	Provisional   bool                      `json:"provisional"`
+	Systems       []results.OS              `json:"systems"`
+	EarlyWarnings []string                  `json:"early_warnings,omitempty"`
 }
 
 type briefResult struct {
@@ -56,6 +60,7 @@ type briefResult struct {
 	KFD         string          `json:"kfd,omitempty"`
 	Model       string          `json:"model,omitempty"`
 	Dissent     string          `json:"dissent,omitempty"`
+	SHA256      string          `json:"sha256,omitempty"`
 }
 
 type caseDocument struct {
@@ -82,30 +87,54 @@ func summaryOf(e *entry) caseSummary {
 	}
 	return caseSummary{
 		e.Case, e.Page(), dataFolder + "cases/" + e.Slug + ".json", "badges/" + e.Slug + ".svg",
-		gateSummary{e.Gate.Sound, e.Gate.Summary(), conditions, e.Gate.Follows, e.Gate.Virtual, e.Gate.Provisional},
+		gateSummary{
+			Sound: e.Gate.Sound, Summary: e.Gate.Summary(), Conditions: conditions, Follows: e.Gate.Follows,
+			Virtual: e.Gate.Virtual, Provisional: e.Gate.Provisional,
+			Systems: e.Gate.Systems, EarlyWarnings: e.Gate.EarlyWarnings,
+		},
 	}
 }
 
+// writeData writes matrix.json. Its results are encoded a case at a time, since all at once take too much memory.
 func (s *site) writeData() error {
 	document := matrixDocument{
-		dataFormat, s.Newest, s.versions, []caseSummary{}, []briefResult{}, s.hip.Changes, append([]results.RunSummary{}, s.hip.Runs...),
+		Format: dataFormat, Updated: s.Newest, Releases: s.versions, Cases: []caseSummary{},
+		Changes: append([]results.Change{}, s.hip.Changes...), Runs: append([]results.RunSummary{}, s.hip.Runs...),
 	}
+	if s.HasWindows() {
+		document.Windows = gates.VersionsOn(results.Windows, s.evidence)
+	}
+	var lists [][]byte
 	for _, e := range s.cases {
 		document.Cases = append(document.Cases, summaryOf(e))
+		list, err := json.Marshal(s.briefResults(e))
+		if err != nil {
+			return err
+		}
+		if items := list[1 : len(list)-1]; len(items) > 0 {
+			lists = append(lists, []byte(when(len(lists) > 0, ",")), items)
+		}
 	}
-	for i := range s.hip.Results {
-		r := &s.hip.Results[i]
-		document.Results = append(document.Results, briefResult{
-			Case: r.Case, Cell: r.Cell, HIPVersion: r.HIPVersion, Outcome: r.Outcome, Provisional: r.Provisional,
-			Call: r.Call, Stale: view.Stale(r, s.Newest), ROCr: r.ROCr, KFD: r.KFD, Model: r.Model,
-			Dissent: view.Dissent(r),
-		})
-	}
-	text, err := json.Marshal(document)
+	object, err := json.Marshal(document)
 	if err != nil {
 		return err
 	}
-	return s.put(dataFolder+"matrix.json", append(text, '\n'))
+	opening := [][]byte{object[:len(object)-1], []byte(`,"results":[`)}
+	return s.put(dataFolder+"matrix.json", slices.Concat(opening, lists, [][]byte{[]byte("]}\n")})...)
+}
+
+func (s *site) briefResults(e *entry) []briefResult {
+	all := s.hip.Of(e.ID)
+	brief := make([]briefResult, len(all))
+	for i := range all {
+		r := &all[i]
+		brief[i] = briefResult{
+			Case: r.Case, Cell: r.Cell, HIPVersion: r.HIPVersion, Outcome: r.Outcome, Provisional: r.Provisional,
+			Call: r.Call, Stale: view.Stale(r, s.Newest), ROCr: r.ROCr, KFD: r.KFD, Model: r.Model,
+			Dissent: view.Dissent(r), SHA256: r.SHA256,
+		}
+	}
+	return brief
 }
 
 // writeCaseData writes a case's results in full, as JSON and as the script that the panel loads.
@@ -123,6 +152,6 @@ func (s *site) writeCaseData(e *entry) error {
 		return err
 	}
 	return cmp.Or(
-		s.put(document.Data, append(text, '\n')),
-		s.put("data/panels/"+e.Slug+".js", slices.Concat([]byte(`hipmatrix.cases.set("`+e.Slug+`", `), text, []byte(");\n"))))
+		s.put(document.Data, text, []byte("\n")),
+		s.put("data/panels/"+e.Slug+".js", []byte(`hipmatrix.cases.set("`+e.Slug+`", `), text, []byte(");\n")))
 }

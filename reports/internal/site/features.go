@@ -19,8 +19,14 @@ const oldestInBand = "5.2.0"
 type feature struct {
 	features.Answered
 	// Uses lists all its functions.
-	Uses []string
-	Band []bandCell
+	Uses  []string
+	Bands []band
+}
+
+// band is a feature on each series of one system.
+type band struct {
+	OS    results.OS
+	Cells []bandCell
 }
 
 // Page returns the path of the feature's page.
@@ -94,7 +100,12 @@ func (s *site) BandKeys() []bandCell {
 
 func (s *site) seriesOfBand() []series {
 	var all []series
-	for _, version := range s.versions {
+	versions := slices.Clone(s.versions)
+	if s.HasWindows() {
+		versions = append(versions, gates.VersionsOn(results.Windows, s.evidence)...)
+		slices.SortFunc(versions, func(a, b gates.Version) int { return results.CompareReleases(a.ROCm, b.ROCm) })
+	}
+	for _, version := range versions {
 		release, err := results.ParseRelease(version.ROCm)
 		if err != nil || results.CompareReleases(version.ROCm, oldestInBand) < 0 && !version.Measured {
 			continue
@@ -104,7 +115,7 @@ func (s *site) seriesOfBand() []series {
 			all = append(all, series{Name: name})
 		}
 		last := &all[len(all)-1]
-		last.releases = append(last.releases, version.ROCm)
+		last.releases = appendNew(last.releases, version.ROCm)
 	}
 	return all
 }
@@ -117,10 +128,8 @@ func (s *site) gatherFeatures(q gates.Question) {
 			continue
 		}
 		f := &feature{Answered: answered, Uses: answered.FunctionsIn(s.hip.Cases)}
-		for _, column := range s.Series {
-			cell := bandCellOf(answered.Answer, column)
-			cell.provisional = slices.ContainsFunc(f.Core, func(id string) bool { return s.onlyProvisional(id, column) })
-			f.Band = append(f.Band, cell)
+		for _, system := range s.Systems {
+			f.Bands = append(f.Bands, s.bandOf(answered, system))
 		}
 		for _, id := range f.Core {
 			s.byID[id].decides = append(s.byID[id].decides, f.Uses...)
@@ -129,18 +138,42 @@ func (s *site) gatherFeatures(q gates.Question) {
 	}
 }
 
-// onlyProvisional reports whether a case has evidence in a series, and all of it needs hardware to confirm.
-func (s *site) onlyProvisional(id string, column series) bool {
-	found := false
-	for _, result := range s.evidence.Of(id) {
-		if result.Outcome.IsEvidence() && slices.Contains(column.releases, result.ROCm) {
-			if !result.Provisional {
-				return false
-			}
-			found = true
+func (s *site) bandOf(f features.Answered, system results.OS) band {
+	var answer gates.Answer // It knows nothing, unless the system has results.
+	for _, part := range f.BySystem() {
+		if part.OS == system {
+			answer = part
 		}
 	}
-	return found
+	b := band{OS: system}
+	for _, column := range s.Series {
+		b.Cells = append(b.Cells, bandCellOf(answer, column))
+	}
+	for _, id := range f.Core {
+		for i, doubtful := range s.onlyProvisional(id, system) {
+			b.Cells[i].provisional = b.Cells[i].provisional || doubtful && b.Cells[i].shows != notKnown
+		}
+	}
+	return b
+}
+
+// onlyProvisional reports for each series whether a case has evidence there, and all of it needs hardware to confirm.
+func (s *site) onlyProvisional(id string, system results.OS) []bool {
+	doubtful, firm := map[string]bool{}, map[string]bool{}
+	for _, result := range s.evidence.Of(id) {
+		if result.Outcome.IsEvidence() && result.OS == system {
+			doubtful[result.ROCm] = doubtful[result.ROCm] || result.Provisional
+			firm[result.ROCm] = firm[result.ROCm] || !result.Provisional
+		}
+	}
+	var all []bool
+	for _, column := range s.Series {
+		has := func(kind map[string]bool) bool {
+			return slices.ContainsFunc(column.releases, func(release string) bool { return kind[release] })
+		}
+		all = append(all, has(doubtful) && !has(firm))
+	}
+	return all
 }
 
 // bandCellOf gives the worst that was measured in a series, or else the worst that is documented.
@@ -223,8 +256,9 @@ func (s *site) writeFeatures() error {
 			if slices.Contains(f.Core, e.ID) {
 				group = &p.Groups[0]
 			}
-			for _, release := range s.Releases {
-				line.Tiles = append(line.Tiles, s.releaseTile(e, release, s.on(e, release)))
+			for _, column := range s.Columns {
+				t := s.releaseTile(e, column.Release, s.on(e, column.Release))
+				line.Cells = append(line.Cells, gridCell{Tile: t, Fold: column.Fold})
 			}
 			group.Lines = append(group.Lines, line)
 		}

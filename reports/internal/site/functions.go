@@ -7,7 +7,7 @@ import (
 
 type functionsPage struct {
 	page
-	Known    []string // the releases whose exports were read
+	Known    []string // the unfolded releases whose exports were read
 	Changing []function
 	Constant []function
 }
@@ -27,7 +27,7 @@ type span struct {
 
 func (s *site) writeFunctions() error {
 	p := functionsPage{page: s.page("functions.html", "functions", "Exported functions")}
-	known := slices.DeleteFunc(slices.Clone(s.releases), func(r *release) bool { return r.Symbols() == 0 })
+	known := slices.DeleteFunc(s.InFold(unfolded), func(r *release) bool { return r.Symbols() == 0 })
 	names := map[string]bool{}
 	for _, r := range known {
 		p.Known = append(p.Known, r.Release)

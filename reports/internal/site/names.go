@@ -55,14 +55,20 @@ type row struct {
 	Anchor string
 }
 
-func rowFor(r view.Row) row {
-	k := kind(r.Key.Device)
-	if r.Key.Profiled() {
-		k = profile
+func kindOfCell(cell results.Cell) kind {
+	if cell.Profiled() {
+		return profile
 	}
+	return kind(cell.Device)
+}
+
+func rowFor(r view.Row) row {
 	key := r.Key
-	identity := fmt.Sprintf("%q", []string{key.Build, key.GPU, key.Arch, string(key.Device), key.Driver, string(key.Runtime), key.Variant})
-	return row{r, k, letters(r.Name) + "-" + digest(identity, 4)}
+	identity := []string{key.Build, key.GPU, key.Arch, string(key.Device), key.Driver, string(key.Runtime), key.Variant}
+	if key.OS != results.Linux {
+		identity = append(identity, key.OS.String())
+	}
+	return row{r, kindOfCell(key), letters(r.Name) + "-" + digest(fmt.Sprintf("%q", identity), 4)}
 }
 
 // anchorOf returns the fragment that opens a cell on its case's page.
@@ -74,10 +80,12 @@ func (s *site) anchorOf(cell results.Cell) string {
 	return column + "_" + s.rowOf[view.RowKey(cell)].Anchor
 }
 
-// shortRelease splits "6.4.3" into "6.4" and ".3", for a narrow column.
-func shortRelease(release string) [2]string {
-	at := max(strings.LastIndex(release, "."), 0)
-	return [2]string{release[:at], release[at:]}
+// shortRelease splits "6.4.3" into "6.4" and ".3", for a narrow column. A prerelease has a third part: "rc2".
+func shortRelease(text string) [3]string {
+	release, _ := results.ParseRelease(text)
+	number := release.Final().String()
+	at := strings.LastIndex(number, ".")
+	return [3]string{number[:at], number[at:], strings.TrimPrefix(text, number)}
 }
 
 // reference is a piece of a case's source, and a link if it is a web address.
@@ -98,7 +106,12 @@ func referencesIn(source string) []reference {
 // rerunCommand returns the shell command that measures a result again.
 func rerunCommand(r *results.Result, c results.Case) string {
 	words := []string{""} // so that each of the others follows a space
-	if r.Build == results.BuildAMD {
+	// A prerelease is found by its name alone, and Windows has its installed SDKs.
+	switch {
+	case r.Build != results.BuildAMD || r.OS != results.Linux || results.IsPrerelease(r.ROCm):
+	case r.SHA256 != "":
+		words = append(words, "--set", "stable")
+	default:
 		words = append(words, "--set", "nightly")
 	}
 	if r.Runtime == results.HIP {

@@ -24,7 +24,6 @@ type overviewPage struct {
 	More     int           // how many of those are left out
 	Earlier  *changeGroup  // the newest change, if the newest run brought none
 	Filters  []filter
-	Columns  []column
 	Sections []overviewSection
 }
 
@@ -37,6 +36,7 @@ type filter struct {
 type column struct {
 	Release        string
 	Hold, Measured int
+	Fold           fold
 }
 
 type overviewSection struct {
@@ -48,7 +48,9 @@ type overviewLine struct {
 	*entry
 	OpensArea bool
 	Overruled bool // the gate is true on a release whose results disagree
-	Tiles     []tile
+	// Hides says that only a folded release shows why the case stands in its section.
+	Hides bool
+	Cells []gridCell
 }
 
 // Condition is the gate in C.
@@ -56,8 +58,20 @@ func (e *entry) Condition() string { return e.Gate.Condition(gates.C) }
 
 // Range says in a few words where the gate is true.
 func (e *entry) Range() string {
+	parts := e.Gate.BySystem()
+	if len(parts) == 1 && e.Gate.OS == results.Linux {
+		return rangeOf(e.Gate)
+	}
+	var ranges []string
+	for _, part := range parts {
+		ranges = append(ranges, part.OS.Title()+": "+rangeOf(part))
+	}
+	return strings.Join(ranges, "; ")
+}
+
+func rangeOf(gate gates.Gate) string {
 	var parts []string
-	for _, in := range e.Gate.Intervals {
+	for _, in := range gate.Intervals {
 		switch {
 		case in.Onward:
 			parts = append(parts, in.From.ROCm+" and later")
@@ -71,7 +85,7 @@ func (e *entry) Range() string {
 		return strings.ReplaceAll(strings.Join(parts, ", "), " only", "")
 	}
 	has := func(verdict gates.Verdict) bool {
-		return slices.ContainsFunc(e.Gate.Evidence, func(e gates.Evidence) bool { return e.Verdict == verdict })
+		return slices.ContainsFunc(gate.Evidence, func(e gates.Evidence) bool { return e.Verdict == verdict })
 	}
 	switch {
 	case len(parts) == 1:
@@ -82,6 +96,8 @@ func (e *entry) Range() string {
 		return "no sound gate"
 	case has(gates.Broken):
 		return "no measured release"
+	case len(gate.Prereleases) > 0:
+		return "only prereleases"
 	}
 	return "no evidence"
 }
@@ -90,26 +106,46 @@ func (s *site) writeOverview() error {
 	p := overviewPage{page: s.page("index.html", "matrix", "HIP runtime behaviour by ROCm release"), Cases: len(s.cases), Runs: s.hip.Runs, Filters: s.filters()}
 	p.Scripts = []string{overviewScript, "assets/overview.js"}
 	p.pickChanges()
-	for _, r := range s.releases {
-		p.Columns = append(p.Columns, r.column)
-	}
 	p.Sections = []overviewSection{
 		view.Differs: {Title: "Results differ"}, view.HoldsNowhere: {Title: "Holds nowhere"},
 		view.HoldsEverywhere: {Title: "Holds wherever measured"}, view.NoEvidence: {Title: "No evidence"},
 	}
 	for _, e := range s.cases {
 		lines := &p.Sections[e.Spread].Lines
-		line := overviewLine{entry: e, OpensArea: len(*lines) == 0 || (*lines)[len(*lines)-1].Area() != e.Area()}
-		for _, release := range s.Releases {
-			t := s.tileOf(e.Page()+"#"+release, s.on(e, release)...)
-			line.Tiles = append(line.Tiles, t)
-			line.Overruled = line.Overruled || t.Shows == mixed && e.Gate.Sound && slices.ContainsFunc(e.Gate.Evidence, func(e gates.Evidence) bool {
-				return e.ROCm == release && e.Verdict == gates.Holds
-			})
-		}
+		line := s.overviewLineOf(e)
+		line.OpensArea = len(*lines) == 0 || (*lines)[len(*lines)-1].Area() != e.Area()
 		*lines = append(*lines, line)
 	}
 	return cmp.Or(s.render("overview.html", p), s.writeOverviewData())
+}
+
+// overviewLineOf leaves the tiles of folded releases to the script, which keeps the page small.
+func (s *site) overviewLineOf(e *entry) overviewLine {
+	line := overviewLine{entry: e}
+	var shown []results.Result
+	for _, column := range s.Columns {
+		cell := gridCell{Fold: column.Fold}
+		if column.Fold == unfolded {
+			all := s.on(e, column.Release)
+			cell.Tile = s.tileOf(e.Page()+"#"+column.Release, all...)
+			line.Overruled = line.Overruled || cell.Tile.Shows == mixed && s.overruled(e, column.Release)
+			for _, r := range all {
+				shown = append(shown, *r)
+			}
+		}
+		line.Cells = append(line.Cells, cell)
+	}
+	line.Hides = view.SpreadOf(shown) != e.Spread
+	return line
+}
+
+// overruled reports whether the gate is true on a release whose results for one system disagree.
+func (s *site) overruled(e *entry, release string) bool {
+	return slices.ContainsFunc(e.Gate.BySystem(), func(gate gates.Gate) bool {
+		own := slices.DeleteFunc(s.on(e, release), func(r *results.Result) bool { return r.OS != gate.OS })
+		holds := func(e gates.Evidence) bool { return e.ROCm == release && e.Verdict == gates.Holds }
+		return gate.Sound && s.tileOf("", own...).Shows == mixed && slices.ContainsFunc(gate.Evidence, holds)
+	})
 }
 
 func (p *overviewPage) pickChanges() {
@@ -132,7 +168,8 @@ func (p overviewPage) Keys() [2][]key {
 	used := map[tile]bool{}
 	for _, section := range p.Sections {
 		for _, line := range section.Lines {
-			for _, t := range line.Tiles {
+			for _, cell := range line.Cells {
+				t := cell.Tile
 				used[tile{Shows: t.Shows}], used[tile{Kind: t.Kind}] = true, true
 				used[tile{Provisional: t.Provisional}], used[tile{Stale: t.Stale}], used[tile{WhatIf: t.WhatIf}] = true, true, true
 			}
@@ -165,13 +202,14 @@ func (s *site) columnOf(release string) column {
 }
 
 func (s *site) filters() []filter {
-	var archs, drivers, evidence, outcomes []string
+	var systems, archs, drivers, evidence, outcomes []string
 	add := func(to *[]string, choice string) {
 		if choice != "" && !slices.Contains(*to, choice) {
 			*to = append(*to, choice)
 		}
 	}
 	for _, r := range s.Rows {
+		add(&systems, r.Key.OS.String())
 		add(&archs, text.Line(r.Key.Arch))
 		add(&drivers, text.Line(r.Key.Driver))
 		add(&evidence, string(r.Kind))
@@ -187,7 +225,7 @@ func (s *site) filters() []filter {
 		add(&outcomes, when(seen[outcome], string(outcome)))
 	}
 	return []filter{
-		{"rocm", "Release", s.Releases}, {"arch", "Arch", archs}, {"driver", "Driver", drivers},
+		{"rocm", "Release", s.Releases}, {"os", "System", systems}, {"arch", "Arch", archs}, {"driver", "Driver", drivers},
 		{"evidence", "Evidence", evidence}, {"outcome", "Outcome", outcomes},
 	}
 }
@@ -195,6 +233,7 @@ func (s *site) filters() []filter {
 // overviewData is what assets/overview.js needs to filter the grid.
 type overviewData struct {
 	Releases []string          `json:"releases"`
+	Folds    []fold            `json:"folds"`
 	Roomy    int               `json:"roomy"`
 	Outcomes []results.Outcome `json:"outcomes"`
 	Rows     []overviewRow     `json:"rows"`
@@ -202,10 +241,11 @@ type overviewData struct {
 }
 
 type overviewRow struct {
-	Arch   string `json:"arch"`
-	Driver string `json:"driver"`
-	Kind   kind   `json:"kind"`
-	Anchor string `json:"anchor"`
+	OS     results.OS `json:"os"`
+	Arch   string     `json:"arch"`
+	Driver string     `json:"driver"`
+	Kind   kind       `json:"kind"`
+	Anchor string     `json:"anchor"`
 }
 
 type overviewCase struct {
@@ -219,8 +259,11 @@ type overviewCase struct {
 
 func (s *site) writeOverviewData() error {
 	data := overviewData{Releases: s.Releases, Roomy: roomyReleases, Outcomes: results.Outcomes(), Cases: []overviewCase{}}
+	for _, column := range s.Columns {
+		data.Folds = append(data.Folds, column.Fold)
+	}
 	for _, r := range s.Rows {
-		data.Rows = append(data.Rows, overviewRow{text.Line(r.Key.Arch), text.Line(r.Key.Driver), r.Kind, r.Anchor})
+		data.Rows = append(data.Rows, overviewRow{r.Key.OS, text.Line(r.Key.Arch), text.Line(r.Key.Driver), r.Kind, r.Anchor})
 	}
 	for _, e := range s.cases {
 		c := overviewCase{Slug: e.Slug, Area: text.Line(e.Area()), Terms: termsOf(e)}
@@ -245,7 +288,7 @@ func (s *site) writeOverviewData() error {
 	if err != nil {
 		return err
 	}
-	return s.put(overviewScript, slices.Concat([]byte("hipmatrix.overview = "), text, []byte(";\n")))
+	return s.put(overviewScript, []byte("hipmatrix.overview = "), text, []byte(";\n"))
 }
 
 var errorName = regexp.MustCompile(`hipError\w+`)

@@ -30,11 +30,14 @@ const roomyReleases = 7
 
 // site is what all pages share.
 type site struct {
-	hip       *results.Matrix // without CUDA
-	cuda      *results.Matrix
-	evidence  *results.Matrix
-	Releases  []string
-	releases  []*release // in the order of Releases
+	hip      *results.Matrix // without CUDA
+	cuda     *results.Matrix
+	evidence *results.Matrix
+	Releases []string
+	Columns  []*release                      // in the order of Releases
+	cellsOn  map[string][]*results.CellState // by release
+	// Systems are those of the rows, Linux first. It is never empty.
+	Systems   []results.OS
 	Rows      []row
 	Newest    time.Time
 	Features  []*feature
@@ -67,15 +70,31 @@ func (e *entry) Page() string { return "cases/" + e.Slug + ".html" }
 
 // Closed returns the releases that the gate leaves out although they were not seen to fail.
 func (e *entry) Closed() []gates.Evidence {
-	return slices.DeleteFunc(slices.Clone(e.Gate.Evidence), func(e gates.Evidence) bool { return !e.Closed })
+	var closed []gates.Evidence
+	for _, part := range e.Gate.BySystem() {
+		for _, evidence := range part.Evidence {
+			evidence.ROCm += when(part.OS != results.Linux, " on "+part.OS.Title())
+			if evidence.Closed {
+				closed = append(closed, evidence)
+			}
+		}
+	}
+	return closed
+}
+
+// Notes returns those of the gate without its early warnings, which stand above them.
+func (e *entry) Notes() []string {
+	return slices.DeleteFunc(slices.Clone(e.Gate.Notes), func(note string) bool {
+		return slices.Contains(e.Gate.EarlyWarnings, note)
+	})
 }
 
 // Name returns the id without its area.
 func (e *entry) Name() string { return strings.TrimPrefix(e.ID, e.Area()) }
 
-// Generate puts every file of the site for m. Gates are derived from evidence.
-func Generate(m, evidence *results.Matrix, put outdir.Put) error {
-	s, err := newSite(m, evidence)
+// Generate puts every file of the site for m. Gates are derived from evidence, and the CUDA cells come from reference.
+func Generate(m, evidence, reference *results.Matrix, put outdir.Put) error {
+	s, err := newSite(m, evidence, reference)
 	if err != nil {
 		return err
 	}
@@ -91,27 +110,28 @@ func Generate(m, evidence *results.Matrix, put outdir.Put) error {
 	return nil
 }
 
-func newSite(m, evidence *results.Matrix) (*site, error) {
-	only := func(runtime results.Runtime) *results.Matrix {
-		return m.Filter(func(string) bool { return true }, func(c results.Cell) bool { return c.Runtime == runtime })
+// only returns the part of m that is about one runtime. A large matrix is not copied without need.
+func only(m *results.Matrix, runtime results.Runtime) *results.Matrix {
+	if !slices.ContainsFunc(m.Cells, func(c results.CellState) bool { return c.Runtime != runtime }) {
+		return m
 	}
+	return m.Filter(func(string) bool { return true }, func(c results.Cell) bool { return c.Runtime == runtime })
+}
+
+func newSite(m, evidence, reference *results.Matrix) (*site, error) {
 	s := &site{
-		hip: only(results.HIP), cuda: only(results.CUDA), evidence: evidence, Releases: m.Releases(), Newest: view.Newest(m),
-		byID: map[string]*entry{}, rowOf: map[results.Cell]row{}, versions: gates.Versions(evidence),
+		hip: only(m, results.HIP), cuda: only(reference, results.CUDA), evidence: evidence,
+		Releases: m.Releases(), Newest: view.Newest(m), versions: gates.Versions(evidence),
+		byID: map[string]*entry{}, rowOf: map[results.Cell]row{}, cellsOn: map[string][]*results.CellState{},
 	}
-	for _, r := range view.Rows(m) {
-		s.rowOf[r.Key] = rowFor(r)
-		if r.Key.Runtime == results.HIP {
-			s.Rows = append(s.Rows, s.rowOf[r.Key])
-		}
-	}
+	s.gatherRows()
 	s.Former = slices.ContainsFunc(m.Results, func(r results.Result) bool { return view.FromFormerModel(&r) })
 	onlyProfiles := !s.Has(physical) && !s.Has(virtual)
 	for _, definition := range m.Cases {
 		gate, err := gates.Derive(evidence, gates.Question{Cases: []string{definition.ID}, Profiles: onlyProfiles})
 		if err != nil {
 			// Only an id that gates reads as something else, such as a symbol, gets here.
-			gate = gates.Gate{Follows: []string{}}
+			gate = gates.Gate{Follows: []string{}, Systems: []results.OS{}}
 		}
 		of := s.hip.Of(definition.ID)
 		e := &entry{Case: definition, Slug: slugOf(definition.ID), Gate: gate}
@@ -119,8 +139,10 @@ func newSite(m, evidence *results.Matrix) (*site, error) {
 		s.cases, s.byID[e.ID] = append(s.cases, e), e
 	}
 	for _, name := range s.Releases {
-		s.releases = append(s.releases, s.releaseOf(name))
+		s.Columns = append(s.Columns, s.releaseOf(name))
 	}
+	foldAway(s.Columns)
+	linkNeighbours(s.Columns)
 	s.gatherFeatures(gates.Question{Profiles: onlyProfiles})
 	s.places = view.PlacesOf(s.hip)
 	s.changes = s.groupChanges(s.hip.Changes)
@@ -132,8 +154,29 @@ func newSite(m, evidence *results.Matrix) (*site, error) {
 	return s, err
 }
 
+func (s *site) gatherRows() {
+	for _, r := range slices.Concat(view.Rows(s.hip), view.Rows(s.cuda)) {
+		s.rowOf[r.Key] = rowFor(r)
+		if r.Key.Runtime == results.HIP {
+			s.Rows = append(s.Rows, s.rowOf[r.Key])
+			s.Systems = append(s.Systems, r.Key.OS)
+		}
+	}
+	s.Systems = slices.Compact(s.Systems) // The rows are sorted by system.
+	if len(s.Systems) == 0 {
+		s.Systems = []results.OS{results.Linux}
+	}
+	for i := range s.hip.Cells {
+		cell := &s.hip.Cells[i]
+		s.cellsOn[cell.ROCm] = append(s.cellsOn[cell.ROCm], cell)
+	}
+}
+
+// HasWindows reports whether some row is for Windows, so that pages must name the systems.
+func (s *site) HasWindows() bool { return slices.Contains(s.Systems, results.Windows) }
+
 // Dense reports whether tiles show only their shape.
-func (s *site) Dense() bool { return len(s.Releases) > roomyReleases }
+func (s *site) Dense() bool { return len(s.InFold(unfolded)) > roomyReleases }
 
 // Has reports whether some row is of a kind.
 func (s *site) Has(k kind) bool {

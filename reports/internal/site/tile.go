@@ -45,15 +45,10 @@ func (s *site) tileOf(href string, all ...*results.Result) tile {
 	if len(counted) == 0 {
 		return tile{Shows: notRun}
 	}
-	t := tile{Shows: counted[0].Outcome, Kind: profile, Href: href}
+	t := tile{Shows: counted[0].Outcome, Kind: kindOf(counted), Href: href}
 	for _, r := range counted {
 		if r.Outcome != counted[0].Outcome {
 			t.Shows = mixed
-		}
-		if r.Device == results.Physical {
-			t.Kind = physical
-		} else if !r.Profiled() && t.Kind == profile {
-			t.Kind = virtual
 		}
 		t.Provisional = t.Provisional || r.Provisional
 		t.Stale = t.Stale || view.Stale(r, s.Newest) != ""
@@ -61,6 +56,25 @@ func (s *site) tileOf(href string, all ...*results.Result) tile {
 	t.Provisional = t.Provisional && (t.Kind != physical || t.Shows == mixed) // hardware has confirmed it
 	t.WhatIf = t.Shows != mixed && slices.ContainsFunc(evidence, func(r *results.Result) bool { return r.Outcome != t.Shows })
 	return t
+}
+
+// kindOf returns the best kind of evidence that every system among the results has.
+// Hardware on Windows confirms nothing about Linux.
+func kindOf(all []*results.Result) kind {
+	kinds := []kind{physical, virtual, profile}
+	weakest := 0
+	for _, system := range results.Systems() {
+		best := len(kinds)
+		for _, r := range all {
+			if r.OS == system {
+				best = min(best, slices.Index(kinds, kindOfCell(r.Cell)))
+			}
+		}
+		if best < len(kinds) {
+			weakest = max(weakest, best)
+		}
+	}
+	return kinds[weakest]
 }
 
 // on returns a case's results on one release.
@@ -119,14 +133,14 @@ func (s *site) OutcomeKeys() []key {
 		keys = append(keys, key{tile{Shows: outcome, Kind: style}, string(outcome), strings.TrimPrefix(view.Meaning(outcome), "unsupported: ")})
 	}
 	return append(keys,
-		key{tile{Shows: mixed, Kind: style}, "mixed", "GPUs, drivers, builds or variants disagree"},
+		key{tile{Shows: mixed, Kind: style}, "mixed", "systems, GPUs, drivers, builds or variants disagree"},
 		key{tile{Shows: notRun}, "not run", "never measured, so unknown"})
 }
 
 // EvidenceKeys explains the styles and marks.
 func (s *site) EvidenceKeys() []key {
 	return []key{
-		{tile{Shows: results.Pass, Kind: physical}, "physical", "at least one result is from real hardware"},
+		{tile{Shows: results.Pass, Kind: physical}, "physical", "at least one result for each system is from real hardware"},
 		{tile{Shows: results.Pass, Kind: virtual}, "virtual", view.VirtualMeaning},
 		{tile{Shows: results.Pass, Kind: virtual, Provisional: true}, "provisional", "a virtual result that needs hardware to confirm"},
 		{tile{Shows: results.Pass, Kind: profile}, "fault profile", "a stated what-if about the driver, not a measurement of one"},

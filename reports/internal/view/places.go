@@ -91,9 +91,11 @@ func (p Places) Releases(cells []results.Cell) string {
 
 // GPUs lists the rows of cells.
 func (p Places) GPUs(cells []results.Cell) string {
-	return Labels(slices.DeleteFunc(slices.Clone(p.rows), func(row Row) bool {
-		return !slices.ContainsFunc(cells, func(cell results.Cell) bool { return RowKey(cell) == row.Key })
-	}))
+	wanted := map[results.Cell]bool{}
+	for _, cell := range cells {
+		wanted[RowKey(cell)] = true
+	}
+	return Labels(slices.DeleteFunc(slices.Clone(p.rows), func(row Row) bool { return !wanted[row.Key] }))
 }
 
 // Labels lists rows.

@@ -57,7 +57,9 @@ func Rows(m *results.Matrix) []Row {
 		if key.Runtime == results.CUDA {
 			add(key.Arch)
 		}
-		if key.OS != results.Linux {
+		if key.Driver == results.DriverWine {
+			add("under Wine")
+		} else if key.OS != results.Linux {
 			add(key.OS.Title())
 		}
 		otherDriver := func(k results.Cell) bool { return k.GPU == key.GPU && k.OS == key.OS && k.Driver != key.Driver }

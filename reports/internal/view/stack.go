@@ -56,11 +56,11 @@ func FromFormerModel(r *results.Result) bool {
 	return r.Model == results.FormerModel && r.Outcome != results.Error
 }
 
-// cellsByValue holds the cells in which some fact has each value.
+// cellsByValue holds the cells in which some fact has each value. A cell may be listed more than once.
 type cellsByValue map[string][]results.Cell
 
 func (c cellsByValue) add(value string, cell results.Cell) {
-	if value != "" && !slices.Contains(c[value], cell) {
+	if value != "" {
 		c[value] = append(c[value], cell)
 	}
 }

@@ -19,8 +19,8 @@
       if (!allows("rocm", data.releases[column])) return [];
       return codes.flatMap((code, i) => {
         const row = data.rows[i];
-        const result = { outcome: data.outcomes[(code >> 2) - 1], evidence: row.kind, anchor: row.anchor, stale: code & 2, provisional: code & 1 };
-        const wanted = allows("arch", row.arch) && allows("driver", row.driver) &&
+        const result = { outcome: data.outcomes[(code >> 2) - 1], os: row.os, evidence: row.kind, anchor: row.anchor, stale: code & 2, provisional: code & 1 };
+        const wanted = allows("os", row.os) && allows("arch", row.arch) && allows("driver", row.driver) &&
           allows("evidence", row.kind, result.provisional && "provisional", result.stale && "stale");
         return code && wanted ? [result] : [];
       });
@@ -37,11 +37,14 @@
 
   function apply() {
     const fields = new FormData(form);
-    const chosen = Object.fromEntries(["rocm", "arch", "driver", "evidence", "outcome"].map(name => [name, fields.getAll(name)]));
+    const chosen = Object.fromEntries(["rocm", "os", "arch", "driver", "evidence", "outcome", "show"].map(name => [name, fields.getAll(name)]));
     const words = fields.get("q").toLowerCase().split(/[\s(),]+/);
-    drawFeatures(words);
+    drawFeatures(words, chosen.os);
+    // Naming a release unfolds it.
+    const shown = data.releases.map((release, column) =>
+      chosen.rocm.length ? chosen.rocm.includes(release) : !data.folds[column] || chosen.show.includes(data.folds[column]));
     // A cell must then open on a GPU that was chosen.
-    const someGPUs = chosen.arch.length + chosen.driver.length + chosen.evidence.length > 0;
+    const someGPUs = chosen.os.length + chosen.arch.length + chosen.driver.length + chosen.evidence.length > 0;
     const lists = new Map([...table.tBodies].map(section => [section, []]));
     for (const entry of data.cases) {
       if (!words.every(word => entry.terms.includes(word))) continue;
@@ -53,8 +56,8 @@
       if (fields.has("differences") && section !== differs) continue;
       lists.get(section).push({ entry, tiles: byRelease.map(some => ({ ...sumUp(some), anchor: someGPUs && mostTelling(some)?.anchor })) });
     }
-    for (const [section, lines] of lists) drawSection(section, lines);
-    drawColumns([...lists.values()].flat(), chosen.rocm);
+    for (const [section, lines] of lists) drawSection(section, lines, shown);
+    drawColumns([...lists.values()].flat(), shown);
     limitTabStops(table);
     for (const menu of form.querySelectorAll("details")) {
       const values = [...menu.querySelectorAll(":checked")].map(box => box.value);
@@ -63,7 +66,8 @@
     form.querySelector("[type=reset]").hidden = !query().size;
   }
 
-  function drawFeatures(words) {
+  function drawFeatures(words, systems) {
+    for (const band of document.querySelectorAll(".band[data-os]")) band.hidden = systems.length > 0 && !systems.includes(band.dataset.os);
     for (const feature of features) feature.hidden = !words.every(word => feature.dataset.terms.includes(word));
     document.querySelector("#features .empty")?.toggleAttribute("hidden", features.some(feature => !feature.hidden));
   }
@@ -77,11 +81,12 @@
     if (wanted && found) location.href = found[0].href;
   }
 
-  function drawSection(section, lines) {
+  function drawSection(section, lines, shown) {
     const heading = section.rows[0];
     const rows = lines.flatMap(({ entry, tiles }, i) => {
       const row = rowOf.get(entry.slug);
       tiles.forEach((tile, column) => {
+        if (!shown[column]) return;
         const cell = row.cells[column + 1];
         const look = JSON.stringify(tile);
         if (cell.look !== look) cell.replaceChildren(tileElement(tile, `cases/${entry.slug}.html#${data.releases[column]}${tile.anchor ? `_${tile.anchor}` : ""}`));
@@ -97,17 +102,17 @@
     section.replaceChildren(heading, ...rows);
   }
 
-  function drawColumns(lines, releases) {
-    data.releases.forEach((release, column) => {
+  function drawColumns(lines, shown) {
+    const rows = [...table.rows];
+    shown.forEach((isShown, column) => {
       const shows = lines.map(line => line.tiles[column].shows).filter(isEvidence);
       const hold = shows.filter(outcome => outcome === "pass").length;
       const head = table.rows[0].cells[column + 1];
       head.querySelector(".tally span").textContent = `${hold}/${shows.length} hold`;
       Object.assign(head.querySelector("progress"), { max: shows.length || 1, value: hold });
-      for (const row of table.rows) row.cells[column + 1]?.toggleAttribute("hidden", releases.length > 0 && !releases.includes(release));
+      for (const row of rows) row.cells[column + 1]?.toggleAttribute("hidden", !isShown);
     });
-    const dense = data.releases.filter(release => !releases.length || releases.includes(release)).length > data.roomy;
-    document.body.className = dense ? "dense" : "roomy";
+    document.body.className = shown.filter(Boolean).length > data.roomy ? "dense" : "roomy";
     const all = data.cases.length;
     document.getElementById("shown").textContent = `${lines.length < all ? `${lines.length} of ` : ""}${all} case${all === 1 ? "" : "s"}`;
     document.getElementById("nothing").hidden = lines.length > 0;
@@ -128,6 +133,7 @@
         menu.lastElementChild.append(element("label", {}, element("input", { type: "checkbox", name, value, checked: "" }), value));
       }
     }
+    for (const box of form.querySelectorAll("[name=show]")) box.checked = wanted.getAll("show").includes(box.value);
     form.elements.differences.checked = wanted.has("differences");
   }
 

@@ -6,19 +6,11 @@
   const panel = element("dialog", { class: "panel", "aria-label": "Details of a result" });
   const casePath = /\/cases\/([\w-]+\/[\w.-]+)\.html$/;
   const ownCase = document.querySelector(".by-gpu")?.dataset.case;
-  const isCell = anchor => /^(\d+\.\d+\.\d+|cuda)(_[\w-]+)?$/.test(anchor);
+  const isCell = anchor => /^(\d+\.\d+\.\d+((a|rc|\.dev)\d+)?|cuda)(_[\w-]+)?$/.test(anchor);
   const columnOf = anchor => anchor.split("_")[0];
 
-  function load(slug) {
-    return hipmatrix.cases.get(slug) ?? new Promise(resolve => {
-      const script = element("script", { src: `${hipmatrix.root}data/panels/${slug}.js` });
-      script.onload = script.onerror = () => resolve(hipmatrix.cases.get(slug));
-      document.head.append(script);
-    });
-  }
-
   async function open(slug, anchor) {
-    const data = await load(slug);
+    const data = await loadData(hipmatrix.cases, slug, `data/panels/${slug}.js`);
     const siblings = data?.results.filter(r => columnOf(r.anchor) === columnOf(anchor)) ?? [];
     const result = anchor.includes("_") ? siblings.find(r => r.anchor === anchor) : mostTelling(siblings);
     const focused = panel.contains(document.activeElement) && document.activeElement.dataset.control;
@@ -88,7 +80,8 @@
       r.in_progress && `Calls in progress: ${r.in_progress.join(", ")}.`,
       r.model === "rocr" && r.outcome !== "error" && "From the former virtual GPU, which replaced ROCr and so hid its bugs. Run it again.",
       r.stale && `Stale: ${r.stale}.`,
-      r.evidence === "profile" && "A fault profile is a stated what-if about the driver, not a measurement of one.",
+      r.wine && "Windows programs under Wine, answered by a Linux runtime: no evidence about Windows.",
+      r.evidence === "profile" && !r.wine && "A fault profile is a stated what-if about the driver, not a measurement of one.",
       r.outside_support && `Outside AMD's support: ${r.outside_support}`,
       r.runtime === "cuda" && "A check on the case, never evidence about ROCm.",
       r.outcome === "error" && "The rig failed, which says nothing about ROCm.",
@@ -126,6 +119,7 @@
     const facts = {
       Release: r.rocm && `${r.rocm}, ${r.build} build${r.label ? `, configured as ${r.label}` : ""}`,
       [r.runtime === "cuda" ? "CUDA version" : "HIP version"]: r.hip_version,
+      System: r.wine ? `Wine ${r.wine}` : { linux: "Linux", windows: "Windows" }[r.os],
       GPU: [r.gpu, r.product].filter(Boolean).join(", "),
       ROCr: r.rocr,
       Devices: r.devices,
@@ -134,6 +128,7 @@
       "Virtual GPU's model": r.model,
       Kernel: r.kernel,
       Variant: r.variant && [r.variant, ...(r.environment ?? [])].join(" "),
+      "SHA-256": r.sha256,
       Image: r.image,
       "Image id": r.image_id,
       Library: r.library,

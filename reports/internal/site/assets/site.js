@@ -4,7 +4,7 @@
 
 document.documentElement.classList.add("js");
 
-const hipmatrix = { root: document.documentElement.dataset.root, cases: new Map(), overview: null };
+const hipmatrix = { root: document.documentElement.dataset.root, cases: new Map(), releases: new Map(), overview: null, comparer: null };
 
 // element builds an element. Children may be nodes, strings, arrays of them, or anything false.
 function element(name, attributes, ...children) {
@@ -21,7 +21,7 @@ function printable(text) {
 
 const isEvidence = outcome => !["unsupported", "skip", "error", "none"].includes(outcome);
 
-// sumUp turns results ({outcome, evidence, provisional, stale}) into a tile, by the rules of tileOf in tile.go.
+// sumUp turns results ({outcome, os, evidence, provisional, stale}) into a tile, by the rules of tileOf in tile.go.
 function sumUp(results) {
   const evidence = results.filter(r => isEvidence(r.outcome));
   const counted = [
@@ -31,7 +31,9 @@ function sumUp(results) {
   ].find(group => group.length);
   if (!counted) return { shows: "none" };
   const shows = counted.every(r => r.outcome === counted[0].outcome) ? counted[0].outcome : "mixed";
-  const kind = ["physical", "virtual", "profile"].find(k => counted.some(r => r.evidence === k));
+  const kinds = ["physical", "virtual", "profile"];
+  const bestOn = os => Math.min(...counted.filter(r => r.os === os).map(r => kinds.indexOf(r.evidence)));
+  const kind = kinds[Math.max(...counted.map(r => bestOn(r.os)))];
   return {
     shows,
     kind,
@@ -64,6 +66,23 @@ function replaceAddress(parts) {
   history.replaceState(null, "", Object.assign(new URL(location), parts));
 }
 
+// setParameter replaces one parameter of the address, and keeps the others.
+function setParameter(name, values) {
+  const search = new URLSearchParams(location.search);
+  search.delete(name);
+  for (const value of values) search.append(name, value);
+  replaceAddress({ search });
+}
+
+// loadData runs a script of the site's data, unless the map that it fills has the key. A file:// page can fetch nothing else.
+function loadData(map, key, path) {
+  return map.get(key) ?? new Promise(resolve => {
+    const script = element("script", { src: hipmatrix.root + path });
+    script.onload = script.onerror = () => resolve(map.get(key));
+    document.head.append(script);
+  });
+}
+
 async function copy(button) {
   const code = button.closest(".copyable").querySelector("code");
   let copied = true;
@@ -90,7 +109,8 @@ async function copy(button) {
 // A row's tiles are reached with the arrow keys, so that Tab need not visit thousands.
 function limitTabStops(grid) {
   for (const row of grid.rows) {
-    [...row.querySelectorAll("td:not([hidden]) > a.tile")].forEach((tile, i) => (tile.tabIndex = i ? -1 : 0));
+    const first = row.querySelector("td:not([hidden], .patches, .nightlies) > a.tile");
+    for (const tile of row.querySelectorAll("td > a.tile")) tile.tabIndex = tile === first ? 0 : -1;
   }
 }
 
@@ -109,14 +129,26 @@ function moveInGrid(event) {
   }
 }
 
+// chosenReleases returns the options that a form for comparing has chosen, the older first.
+const chosenReleases = form => [form.elements.from, form.elements.to].map(list => list.selectedOptions[0]).sort((a, b) => a.dataset.at - b.dataset.at);
+
+// setUpCompare opens the page of two neighbours, or else the page that compares any two in the browser.
 function setUpCompare(form) {
-  const { from, to } = form.elements;
-  [from.selectedIndex, to.selectedIndex] = [from.length - 2, to.length - 1];
+  const wanted = new URLSearchParams(location.search);
+  const unfolded = form.elements.to.querySelectorAll(":scope > option").length;
+  const initial = { from: unfolded > 1 ? unfolded - 2 : 1, to: unfolded - 1 };
+  for (const [name, index] of Object.entries(initial)) {
+    const list = form.elements[name];
+    const named = [...list.options].findIndex(option => option.value === wanted.get(name));
+    list.selectedIndex = named < 0 ? index : named;
+  }
   form.addEventListener("submit", event => {
     event.preventDefault();
-    const [older, newer] = from.selectedIndex < to.selectedIndex ? [from, to] : [to, from];
-    const page = older.value === newer.value ? `${newer.value}.html` : `${older.value}-to-${newer.value}.html`;
-    location.href = `${hipmatrix.root}releases/${page}${usesQuery(form.elements.uses?.value ?? "")}`;
+    const [older, newer] = chosenReleases(form);
+    let page = `compare.html?${new URLSearchParams({ from: older.value, to: newer.value })}`;
+    if (older.value === newer.value) page = `${newer.value}.html`;
+    if (newer.dataset.neighbours.split(" ").includes(older.value)) page = `${older.value}-to-${newer.value}.html`;
+    location.href = `${hipmatrix.root}releases/${page}${usesQuery(document.querySelector("[name=uses]")?.value ?? "")}`;
   });
 }
 
@@ -145,6 +177,7 @@ function setUpUses(form) {
   };
   box.value = functionsIn(location.hash.startsWith("#uses=") ? location.hash : "").join(" ");
   apply();
+  form.addEventListener("narrow", apply); // compare.js has drawn another pair.
   form.addEventListener("input", () => {
     apply();
     replaceAddress({ hash: usesQuery(box.value) });
@@ -172,7 +205,21 @@ function setUpFind(form) {
 function setUpLanguages(tabs) {
   const wanted = new URLSearchParams(location.search).get("lang");
   for (const input of tabs.querySelectorAll("input")) input.checked ||= input.value === wanted;
-  tabs.addEventListener("change", event => replaceAddress({ search: `lang=${event.target.value}` }));
+  tabs.addEventListener("change", event => setParameter("lang", [event.target.value]));
+}
+
+// setUpFolds keeps in the address which folded releases are shown. The style sheet shows them.
+function setUpFolds(form) {
+  const wanted = new URLSearchParams(location.search).getAll("show");
+  const unfolded = document.body.className;
+  const chosen = () => new FormData(form).getAll("show");
+  const fit = () => (document.body.className = chosen().length && document.querySelector(".grid") ? "dense" : unfolded);
+  for (const box of form.elements) box.checked = wanted.includes(box.value);
+  fit();
+  form.addEventListener("input", () => {
+    fit();
+    setParameter("show", chosen());
+  });
 }
 
 document.addEventListener("click", event => {
@@ -189,7 +236,9 @@ document.addEventListener("keydown", event => {
 });
 
 document.addEventListener("DOMContentLoaded", () => {
-  const parts = { ".grid": limitTabStops, "#compare": setUpCompare, "#uses": setUpUses, "#find": setUpFind, ".tabs": setUpLanguages };
+  const parts = {
+    ".grid": limitTabStops, "#compare": setUpCompare, "#uses": setUpUses, "#find": setUpFind, ".tabs": setUpLanguages, "#folds": setUpFolds,
+  };
   for (const [selector, setUp] of Object.entries(parts)) document.querySelectorAll(selector).forEach(part => setUp(part));
   // Where a grid is wider than the screen, start at the newest release.
   for (const grid of document.querySelectorAll(".dense .scroll > .grid")) grid.parentNode.scrollLeft = grid.scrollWidth;
