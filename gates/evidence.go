@@ -22,6 +22,7 @@ type subject struct {
 	symbol   bool
 	system   results.OS
 	rulings  map[string]*ruling // by release
+	ruled    []string           // the keys of rulings, oldest first
 	setAside []*results.Result  // failures that the question does not count
 	// silent holds, by release, the attempts that the question counts and that gave no evidence.
 	silent map[string][]*results.Result
@@ -66,6 +67,7 @@ func weighSubject(m *results.Matrix, name string, q Question) (subject, error) {
 	for _, r := range s.rulings {
 		r.resolve()
 	}
+	s.ruled = slices.SortedFunc(maps.Keys(s.rulings), results.CompareReleases)
 	return s, nil
 }
 
@@ -220,9 +222,7 @@ func (r *ruling) verdict() Verdict {
 }
 
 // releases returns the releases that have results, oldest first.
-func (s subject) releases() []string {
-	return slices.SortedFunc(maps.Keys(s.rulings), results.CompareReleases)
-}
+func (s subject) releases() []string { return s.ruled }
 
 // basisOf says whether results that agree rest on the virtual GPU alone, and whether they need hardware to confirm.
 func basisOf(agreeing []*results.Result) (virtual, provisional bool) {

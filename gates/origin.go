@@ -11,7 +11,8 @@ import (
 func (s subject) standing() []*results.Result {
 	var all []*results.Result
 	for _, release := range s.releases() {
-		all = slices.Concat(all, s.rulings[release].passes, s.rulings[release].failures)
+		all = append(all, s.rulings[release].passes...)
+		all = append(all, s.rulings[release].failures...)
 	}
 	return all
 }

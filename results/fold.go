@@ -14,7 +14,7 @@ import (
 type Fold struct {
 	cases   map[string]definition
 	cells   map[Cell]CellState
-	places  map[Key]*place
+	places  map[Cell]map[string]*place // by cell and case
 	changes []*Change
 	runs    map[string]*runState
 }
@@ -35,13 +35,24 @@ type runState struct {
 type job struct{ host, plan string }
 
 // Add folds in a journal, and believes its dates. Journals must come oldest first.
-func (f *Fold) Add(journal *Journal) { f.add(journal, calendar{}) }
-
-func (f *Fold) add(journal *Journal, dates calendar) {
-	if f.places == nil {
-		*f = Fold{cases: map[string]definition{}, cells: map[Cell]CellState{}, places: map[Key]*place{}, runs: map[string]*runState{}}
+func (f *Fold) Add(journal *Journal) {
+	var observations []*observation
+	for _, r := range journal.Results {
+		from := &origin{Cell: r.Cell, Identity: r.Identity, Run: r.Run, host: journal.Host}
+		observations = append(observations, &observation{Finding: r.Finding, origin: from, Case: r.Case, CaseHash: r.CaseHash})
 	}
-	f.addRun(journal, dates.moment(journal.Started))
+	f.add(journal, observations, calendar{})
+}
+
+// add folds in a journal whose results are given apart from it.
+func (f *Fold) add(journal *Journal, observations []*observation, dates calendar) {
+	if f.places == nil {
+		*f = Fold{
+			cases: map[string]definition{}, cells: map[Cell]CellState{},
+			places: map[Cell]map[string]*place{}, runs: map[string]*runState{},
+		}
+	}
+	f.addRun(journal, len(observations), dates.moment(journal.Started))
 	reference := len(journal.Cells) > 0 && !slices.ContainsFunc(journal.Cells, func(c CellRecord) bool { return c.Runtime == HIP })
 	for _, c := range journal.Cases {
 		f.addCase(definition{c, journal.Host, journal.Version}, reference)
@@ -51,14 +62,15 @@ func (f *Fold) add(journal *Journal, dates calendar) {
 	}
 	// The result of a rerun holds the first attempt too, which must not count twice, or as a change of its own.
 	rerun := map[Key]int{}
-	for i := range journal.Results {
-		if result := &journal.Results[i]; len(result.Attempts) > 0 && result.Outcome.IsEvidence() {
-			rerun[result.Key()] = i
+	for i, o := range observations {
+		if len(o.Attempts) > 0 && o.Outcome.IsEvidence() {
+			rerun[Key{o.Case, o.Cell}] = i
 		}
 	}
-	for i, result := range journal.Results {
-		if i >= rerun[result.Key()] {
-			f.addResult(&observation{result, dates.moment(result.Time), journal.Host})
+	for i, o := range observations {
+		if i >= rerun[Key{o.Case, o.Cell}] {
+			o.when = dates.moment(o.Time)
+			f.addResult(o)
 		}
 	}
 }
@@ -96,7 +108,7 @@ func (f *Fold) addCell(header Header, record CellRecord) {
 	f.cells[record.Cell] = state
 }
 
-func (f *Fold) addRun(journal *Journal, start moment) {
+func (f *Fold) addRun(journal *Journal, results int, start moment) {
 	run := f.runs[journal.Run]
 	if run == nil {
 		run = &runState{summary: RunSummary{ID: journal.Run}, complete: map[job]bool{}}
@@ -107,22 +119,27 @@ func (f *Fold) addRun(journal *Journal, start moment) {
 		run.start = start
 		run.summary.Started = journal.Started
 	}
-	run.summary.Results += len(journal.Results)
+	run.summary.Results += results
 	run.complete[job{journal.Host, journal.Plan}] = journal.End != nil && journal.End.Complete
 }
 
 func (f *Fold) addResult(next *observation) {
-	at := f.places[next.Key()]
+	byCase := f.places[next.Cell]
+	if byCase == nil {
+		byCase = map[string]*place{}
+		f.places[next.Cell] = byCase
+	}
+	at := byCase[next.Case]
 	if at == nil {
 		at = &place{}
-		f.places[next.Key()] = at
+		byCase[next.Case] = at
 	}
 	if at.add(next) && next.Outcome.IsEvidence() {
-		f.addEvidence(at, next.Result)
+		f.addEvidence(at, next)
 	}
 }
 
-func (f *Fold) addEvidence(at *place, result Result) {
+func (f *Fold) addEvidence(at *place, result *observation) {
 	step := Step{
 		Outcome: result.Outcome, Call: result.Call, Provisional: result.Provisional, Run: result.Run, Time: result.Time,
 		CaseHash: result.CaseHash, LibraryHash: result.LibraryHash, Model: result.Model,
@@ -146,19 +163,30 @@ func (f *Fold) addEvidence(at *place, result Result) {
 }
 
 // Matrix returns the state after the journals added so far.
-func (f *Fold) Matrix() *Matrix {
+func (f *Fold) Matrix() *Matrix { return f.matrix(false) }
+
+// matrix builds the matrix. If last, it empties the fold as it goes, so that the two need not fit in memory together.
+func (f *Fold) matrix(last bool) *Matrix {
+	count := 0
+	for _, byCase := range f.places {
+		count += len(byCase)
+	}
 	m := &Matrix{
 		Cells:   slices.SortedFunc(maps.Values(f.cells), func(a, b CellState) int { return a.Compare(b.Cell) }),
-		Results: make([]Result, 0, len(f.places)),
+		Results: make([]Result, 0, count),
 	}
 	for _, id := range slices.Sorted(maps.Keys(f.cases)) {
 		definition := f.cases[id].Case
 		m.Cases = append(m.Cases, definition)
-		for _, cell := range m.Cells {
-			if at := f.places[Key{definition.ID, cell.Cell}]; at != nil {
+		for i := range m.Cells {
+			byCase := f.places[m.Cells[i].Cell]
+			if at := byCase[definition.ID]; at != nil {
 				result := at.result()
 				result.Outdated = result.CaseHash != definition.Hash
 				m.Results = append(m.Results, result)
+			}
+			if last {
+				delete(byCase, definition.ID)
 			}
 		}
 	}

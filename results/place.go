@@ -12,11 +12,24 @@ const disputeLife = 30 * 24 * time.Hour
 // rememberedPasses is how many hosts' passes a place remembers. Hosted runners have a new name each night.
 const rememberedPasses = 8
 
+// origin is what the results of one cell in one journal share. A large store has too many to give each a copy.
+type origin struct {
+	Cell
+	Identity
+	Run  string
+	host string
+}
+
 // observation is a result with its true time.
 type observation struct {
-	Result
-	when moment
-	host string
+	Finding
+	*origin
+	Case, CaseHash string
+	when           moment
+}
+
+func (o *observation) result() Result {
+	return Result{Case: o.Case, Cell: o.Cell, Identity: o.Identity, Finding: o.Finding, Run: o.Run, CaseHash: o.CaseHash}
 }
 
 // timedFinding is a finding with its true time.
@@ -28,7 +41,7 @@ type timedFinding struct {
 // place holds what counts for one case in one cell.
 type place struct {
 	// newest is the last result that told something, and later the last attempt after it, which did not.
-	newest observation
+	newest *observation
 	later  *timedFinding
 	// rivals are the results of other hosts that newest does not replace.
 	rivals []observation
@@ -55,9 +68,9 @@ func (f Finding) decided() bool { return f.Outcome.IsEvidence() || f.Outcome == 
 func (p *place) add(next *observation) bool {
 	stands := true
 	switch {
-	case p.newest.Outcome == "":
-		p.newest = *next
-	case displaces(next, &p.newest):
+	case p.newest == nil:
+		p.newest = next
+	case displaces(next, p.newest):
 		p.replaceNewest(next)
 	default:
 		stands = p.addOlder(next)
@@ -71,17 +84,17 @@ func (p *place) add(next *observation) bool {
 func (p *place) replaceNewest(next *observation) {
 	displaced, later := p.newest, p.later
 	switch {
-	case next.Outcome.IsEvidence() || supersedesModel(next, &displaced):
+	case next.Outcome.IsEvidence() || supersedesModel(next, displaced):
 		p.earlier = nil
 	case displaced.failed():
 		finding := displaced.Finding
 		p.earlier = &finding
 	}
 	p.rivals = slices.DeleteFunc(p.rivals, func(rival observation) bool { return !p.outlasts(&rival, next) })
-	if p.outlasts(&displaced, next) {
-		p.rivals = append(p.rivals, displaced)
+	if p.outlasts(displaced, next) {
+		p.rivals = append(p.rivals, *displaced)
 	}
-	p.newest, p.later = *next, nil
+	p.newest, p.later = next, nil
 	p.noteLater(displaced.Finding, displaced.when) // it is newer than next if their journals overlap in time
 	if later != nil {
 		p.noteLater(later.Finding, later.when)
@@ -94,7 +107,7 @@ func (p *place) addOlder(next *observation) bool {
 	if !next.decided() {
 		return false
 	}
-	if next.failed() && p.newest.Outcome == Skip && !supersedesModel(&p.newest, next) {
+	if next.failed() && p.newest.Outcome == Skip && !supersedesModel(p.newest, next) {
 		finding := next.Finding
 		p.earlier = &finding
 	}
@@ -105,7 +118,7 @@ func (p *place) addOlder(next *observation) bool {
 		}
 		p.rivals = slices.Delete(p.rivals, own, own+1)
 	}
-	if !p.outlasts(next, &p.newest) {
+	if !p.outlasts(next, p.newest) {
 		return false
 	}
 	p.rivals = append(p.rivals, *next)
@@ -169,7 +182,7 @@ func (p *place) standing() *observation {
 	gravity := func(o *observation) int {
 		return slices.Index([]bool{o.failed(), o.Outcome == Unsupported, o.Outcome == Pass, true}, true)
 	}
-	standing := &p.newest
+	standing := p.newest
 	for i := range p.rivals {
 		rival := &p.rivals[i]
 		if cmp.Or(cmp.Compare(gravity(standing), gravity(rival)), rival.when.compare(standing.when)) > 0 {
@@ -182,7 +195,7 @@ func (p *place) standing() *observation {
 // result returns the standing result, with what else is known about its place.
 func (p *place) result() Result {
 	standing := p.standing()
-	result := standing.Result
+	result := standing.result()
 	result.Misdated = standing.when.doubtful
 	if p.later != nil {
 		later := p.later.Finding
@@ -194,7 +207,7 @@ func (p *place) result() Result {
 	if len(p.rivals) == 0 {
 		return result
 	}
-	all := append(slices.Clone(p.rivals), p.newest)
+	all := append(slices.Clone(p.rivals), *p.newest)
 	all = slices.DeleteFunc(all, func(o observation) bool { return !o.decided() })
 	if slices.ContainsFunc(all, func(o observation) bool { return !o.SameAs(result.Finding) }) {
 		for _, o := range all {

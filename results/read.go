@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // ErrEmptyJournal is the error for a journal whose writer died before its first line was complete.
@@ -104,18 +105,24 @@ func explainLine(whole, line []byte, err error) error {
 
 // ReadJournal reads and checks a whole journal.
 func ReadJournal(name string, r io.Reader) (*Journal, error) {
-	journal := &Journal{}
-	if err := journal.read(name, r); err != nil {
+	journal, observations, err := readApart(name, r)
+	if err != nil {
 		return nil, err
+	}
+	for _, o := range observations {
+		journal.Results = append(journal.Results, o.result())
 	}
 	return journal, nil
 }
 
-// read replaces the journal's content, and reuses the memory of its results.
-func (journal *Journal) read(name string, r io.Reader) error {
-	*journal = Journal{Results: journal.Results[:0]}
+// readApart reads a journal, and returns its results apart from it, in the form that takes least memory.
+func readApart(name string, r io.Reader) (*Journal, []*observation, error) {
+	journal := &Journal{}
+	var observations []*observation
 	var introduced introductions
-	return ScanJournal(name, r, func(record Record) error {
+	origins := map[int]*origin{}
+	shared := sharedWords{}
+	err := ScanJournal(name, r, func(record Record) error {
 		if err := introduced.add(record); err != nil {
 			return err
 		}
@@ -125,26 +132,59 @@ func (journal *Journal) read(name string, r io.Reader) error {
 		case record.Case != nil:
 			journal.Cases = append(journal.Cases, *record.Case)
 		case record.Cell != nil:
-			if record.Cell.Device == Virtual && record.Cell.Model == "" {
-				record.Cell.Model = FormerModel
+			cell := record.Cell
+			if cell.Device == Virtual && cell.Model == "" {
+				cell.Model = FormerModel
 			}
-			journal.Cells = append(journal.Cells, *record.Cell)
+			shared.inInventory(&cell.Inventory)
+			journal.Cells = append(journal.Cells, *cell)
+			origins[cell.N] = &origin{Cell: cell.Cell, Identity: cell.Identity, Run: journal.Run, host: journal.Host}
 		case record.Launch != nil:
 			journal.Launches = append(journal.Launches, *record.Launch)
 		case record.Entry != nil:
-			if record.Entry.Time.IsZero() {
-				record.Entry.Time = journal.Started
+			entry := record.Entry
+			if entry.Time.IsZero() {
+				entry.Time = journal.Started
 			}
-			cell := introduced.cells[record.Entry.Cell]
-			journal.Results = append(journal.Results, Result{
-				Case: record.Entry.Case, Cell: cell.Cell, Identity: cell.Identity, Finding: record.Entry.Finding,
-				Run: journal.Run, CaseHash: introduced.hashes[record.Entry.Case],
+			shared.inFinding(&entry.Finding)
+			observations = append(observations, &observation{
+				Finding: entry.Finding, origin: origins[entry.Cell],
+				Case: shared.of(entry.Case), CaseHash: introduced.hashes[entry.Case],
 			})
 		case record.End != nil:
 			journal.End = record.End
 		}
 		return nil
 	})
+	return journal, observations, err
+}
+
+// sharedWords keeps one copy of each of the words that a journal repeats in nearly every record.
+type sharedWords map[string]string
+
+func (s sharedWords) of(word string) string {
+	if known, found := s[word]; found {
+		return known
+	}
+	s[word] = word
+	return word
+}
+
+func (s sharedWords) inInventory(inventory *Inventory) {
+	inventory.Declared = s.of(inventory.Declared)
+	inventory.Symbols = slices.Clone(inventory.Symbols) // The decoder left room to grow.
+	for i, symbol := range inventory.Symbols {
+		inventory.Symbols[i] = s.of(symbol)
+	}
+}
+
+func (s sharedWords) inFinding(finding *Finding) {
+	finding.Caveat = s.of(finding.Caveat)
+	finding.Trace = slices.Clone(finding.Trace)
+	for i := range finding.Trace {
+		call := &finding.Trace[i]
+		call.Name, call.Status = s.of(call.Name), s.of(call.Status)
+	}
 }
 
 // introductions are the cells and cases that a journal has defined so far.

@@ -114,20 +114,29 @@ func readHeader(path string) (datedHeader, error) {
 
 // Read reads the journal with the given id.
 func (s Store) Read(id string) (*Journal, error) {
-	journal := &Journal{}
-	if err := s.readInto(journal, id); err != nil {
-		return nil, err
-	}
-	return journal, nil
-}
-
-func (s Store) readInto(journal *Journal, id string) error {
 	file, err := os.Open(s.Path(id))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer file.Close()
-	return journal.read(s.Path(id), file)
+	return ReadJournal(s.Path(id), file)
+}
+
+// readResult is a journal as readApart returns it.
+type readResult struct {
+	journal      *Journal
+	observations []*observation
+	err          error
+}
+
+func (s Store) readApart(id string) readResult {
+	file, err := os.Open(s.Path(id))
+	if err != nil {
+		return readResult{err: err}
+	}
+	defer file.Close()
+	journal, observations, err := readApart(s.Path(id), file)
+	return readResult{journal, observations, err}
 }
 
 // Load folds the journals of the named runs, or of all runs if none is named,
@@ -144,16 +153,13 @@ func (s Store) Load(runs ...string) (*Matrix, error) {
 		return len(runs) > 0 && !slices.Contains(runs, h.Run)
 	})
 	// Decoding takes nearly all the time, so the next journals are read while one is folded.
-	type slot struct {
-		journal Journal
-		done    chan error
-	}
 	const readAhead = 4
-	var slots [readAhead]slot
+	var slots [readAhead]chan readResult
 	start := func(i int) {
-		if at := &slots[i%readAhead]; i < len(headers) {
-			at.done = make(chan error, 1)
-			go func() { at.done <- s.readInto(&at.journal, headers[i].ID) }()
+		if i < len(headers) {
+			done := make(chan readResult, 1)
+			slots[i%readAhead] = done
+			go func() { done <- s.readApart(headers[i].ID) }()
 		}
 	}
 	for i := range readAhead {
@@ -161,14 +167,14 @@ func (s Store) Load(runs ...string) (*Matrix, error) {
 	}
 	var fold Fold
 	for i := range headers {
-		at := &slots[i%readAhead]
-		if err := <-at.done; err != nil {
-			return nil, unreadable(err)
+		read := <-slots[i%readAhead]
+		if read.err != nil {
+			return nil, unreadable(read.err)
 		}
-		fold.add(&at.journal, headers[i].calendar)
+		fold.add(read.journal, read.observations, headers[i].calendar)
 		start(i + readAhead)
 	}
-	return fold.Matrix(), nil
+	return fold.matrix(true), nil
 }
 
 func unreadable(err error) error {
