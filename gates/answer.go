@@ -90,7 +90,7 @@ func Ask(m *results.Matrix, topic Topic, q Question) (Answer, error) {
 		if i == 0 {
 			a.Documented = part.Documented
 		} else {
-			part.Warnings = onSystem(system.OS, part.Warnings)
+			part.Warnings = system.label(part.Warnings)
 		}
 		a.corners = append(a.corners, part.corners...)
 		a.Caveats = append(a.Caveats, part.Caveats...)

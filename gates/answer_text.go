@@ -23,7 +23,7 @@ func (a Answer) Verdict() string {
 	}
 	var verdicts []string
 	for _, part := range a.BySystem() {
-		verdicts = append(verdicts, "on "+part.OS.Title()+", "+part.ownVerdict())
+		verdicts = append(verdicts, "on "+part.SystemName()+", "+part.ownVerdict())
 	}
 	return strings.Join(verdicts, "; ")
 }
@@ -65,7 +65,7 @@ func (a Answer) Reasons() []string {
 	}
 	var reasons []string
 	for _, part := range a.BySystem() {
-		reasons = append(reasons, onSystem(part.OS, part.ownReasons())...)
+		reasons = append(reasons, part.label(part.ownReasons())...)
 	}
 	return reasons
 }

@@ -131,7 +131,7 @@ func (g Gate) explain(lang Language) []string {
 	for _, part := range g.BySystem() {
 		summary := part.ownSummary()
 		if !g.plain() {
-			summary = "On " + part.OS.Title() + ": " + summary
+			summary = "On " + part.SystemName() + ": " + summary
 		}
 		text = slices.Concat(text, []string{summary}, part.explainEvidence(), part.caveats(lang))
 	}

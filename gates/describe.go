@@ -19,7 +19,7 @@ func (g Gate) Summary() string {
 	}
 	var sentences []string
 	for _, part := range g.BySystem() {
-		sentences = append(sentences, "On "+part.OS.Title()+": "+part.ownSummary())
+		sentences = append(sentences, "On "+part.SystemName()+": "+part.ownSummary())
 	}
 	return strings.Join(sentences, " ")
 }

@@ -119,6 +119,8 @@ type Gate struct {
 	measuredLine *numberLine
 	// ownFollows is Follows as the results of OS alone give it.
 	ownFollows []string
+	// wine says that what is known about Windows comes from Wine alone.
+	wine bool
 }
 
 // Derive answers a question from a matrix. Narrow the matrix with
@@ -147,6 +149,7 @@ func deriveOn(m *results.Matrix, q Question) (Gate, error) {
 	}
 	g.versions = VersionsOn(q.system, m)
 	g.Systems = g.ownSystems()
+	g.wine = q.system == results.Windows && g.onlyUnderWine(m)
 	g.Follows, g.Confounded = follows(g.subjects)
 	g.ownFollows = g.Follows
 	g.line = g.plot(m, q)

@@ -18,7 +18,7 @@ func joinSystems(linux, windows Gate) Gate {
 	case !linux.hasEvidence() && (windows.hasEvidence() || len(linux.Notes) == 0 && len(windows.Notes) > 0):
 		return windows
 	case !windows.hasEvidence():
-		linux.Notes = append(linux.Notes, onSystem(results.Windows, windows.Notes)...)
+		linux.Notes = append(linux.Notes, windows.label(windows.Notes)...)
 		return linux
 	}
 	g := linux
@@ -33,9 +33,9 @@ func joinSystems(linux, windows Gate) Gate {
 	if linux.contradicts(windows) {
 		g.Follows = append(g.Follows, "os")
 	}
-	g.Notes = append(slices.Clone(linux.Notes), onSystem(results.Windows, windows.Notes)...)
-	g.Workarounds = append(slices.Clone(linux.Workarounds), onSystem(results.Windows, windows.Workarounds)...)
-	g.EarlyWarnings = append(slices.Clone(linux.EarlyWarnings), onSystem(results.Windows, windows.EarlyWarnings)...)
+	g.Notes = append(slices.Clone(linux.Notes), windows.label(windows.Notes)...)
+	g.Workarounds = append(slices.Clone(linux.Workarounds), windows.label(windows.Workarounds)...)
+	g.EarlyWarnings = append(slices.Clone(linux.EarlyWarnings), windows.label(windows.EarlyWarnings)...)
 	return g
 }
 
@@ -57,10 +57,19 @@ func (g Gate) contradicts(other Gate) bool {
 	return opposed(g, other) || opposed(other, g)
 }
 
-func onSystem(system results.OS, sentences []string) []string {
+// SystemName names the gate's OS for a sentence. If its results for Windows all come from Wine, it is "Wine".
+func (g Gate) SystemName() string {
+	if g.wine {
+		return "Wine"
+	}
+	return g.OS.Title()
+}
+
+// label puts the gate's system before each sentence.
+func (g Gate) label(sentences []string) []string {
 	var labelled []string
 	for _, sentence := range sentences {
-		labelled = append(labelled, "On "+system.Title()+": "+sentence)
+		labelled = append(labelled, "On "+g.SystemName()+": "+sentence)
 	}
 	return labelled
 }
@@ -107,7 +116,7 @@ func (g Gate) restsOn() string {
 	for _, part := range g.BySystem() {
 		switch {
 		case len(part.Systems) == 0:
-		case part.OS == results.Windows && part.onlyUnderWine():
+		case part.wine:
 			names = append(names, "Wine (not Windows itself)")
 		default:
 			names = append(names, part.OS.Title())
@@ -124,10 +133,19 @@ func (g Gate) restsOn() string {
 	return "Rests on " + list(names) + ", and one condition suits both."
 }
 
-func (g Gate) onlyUnderWine() bool {
-	return !slices.ContainsFunc(g.subjects, func(s subject) bool {
-		return slices.ContainsFunc(s.standing(), func(r *results.Result) bool { return r.Driver != results.DriverWine })
-	})
+// onlyUnderWine reports whether the cases have results from Wine, and no evidence from Windows itself.
+func (g Gate) onlyUnderWine(m *results.Matrix) bool {
+	found := false
+	for _, id := range g.Cases {
+		for _, r := range m.Of(id) {
+			if r.Driver == results.DriverWine {
+				found = true
+			} else if r.OS == results.Windows && r.Outcome.IsEvidence() {
+				return false
+			}
+		}
+	}
+	return found
 }
 
 // testsSystem reports whether the condition must ask which system it is on.

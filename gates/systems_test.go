@@ -30,7 +30,7 @@ func TestAGateTestsTheSystemOnlyWhereItMust(t *testing.T) {
 	for _, c := range []struct{ windows, condition, phrase string }{
 		{"", linux, "Rests on Linux only."},
 		{"6.2.4 skip windows", linux, "Rests on Linux only."},
-		{"6.4.3 fail wine", linux, "On Windows: Not counted: a/x does not pass"},
+		{"6.4.3 fail wine", linux, "On Wine: Not counted: a/x does not pass"},
 		{"6.2.4 pass windows", linux, "Rests on Linux and Windows, and one condition suits both."},
 		{"6.1.2 fail windows", "!defined(_WIN32) && " + linux, "On Windows: No version condition is sound"},
 		{
@@ -66,11 +66,12 @@ func TestHardwareOnWindowsOverrulesNothingOnLinux(t *testing.T) {
 }
 
 func TestWineIsNotCalledWindows(t *testing.T) {
-	m := fixture.Matrix(nil, "6.4.3 pass wine symbols=hipFree")
+	m := fixture.Matrix(nil, "6.4.3 pass wine hip=60443484 symbols=hipFree")
 	if gate := derive(t, m, gates.Question{}); gate.Sound {
 		t.Errorf("unasked, Wine gives\n%s", gate.Code(gates.C))
 	}
-	says(t, derive(t, m, gates.Question{Profiles: true}).Code(gates.C), "Rests on Wine (not Windows itself) only.")
+	says(t, derive(t, m, gates.Question{Profiles: true}).Code(gates.C),
+		"On Wine: Holds", "Rests on Wine (not Windows itself) only.")
 	if _, err := gates.Derive(m, gates.Question{Cases: []string{"symbol:hipFree"}}); err == nil {
 		t.Error("the exports of a bridge count as those of the HIP SDK")
 	}

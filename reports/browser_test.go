@@ -45,6 +45,7 @@ func TestInChromium(t *testing.T) {
 	for name, test := range map[string]func(tab){
 		"filters": testFilters, "details": testDetails, "copy": testCopy, "keyboard": testKeyboard, "other forms": testOtherForms,
 		"features": testFeatures, "upgrade": testUpgrade,
+		"folds": testFolds, "systems": testSystems, "any two releases": testAnyTwoReleases,
 		"every page": testEveryPage, "no scripts": testWithoutScripts, "served": testServed, "hostile": testHostile, "large": testLarge,
 	} {
 		t.Run(name, func(t *testing.T) { inTab(t, browser, site, test) })
@@ -315,6 +316,7 @@ func testHostile(p tab) {
 			check(name, ".panel")
 		} else if path.Ext(name) == ".html" && name != "releases/index.html" && name != "upgrade.html" && !strings.HasPrefix(name, "features/") {
 			p.open(name)
+			p.await("document.querySelectorAll('#comparison:empty').length", "0")
 			check(name, "main")
 		}
 	}

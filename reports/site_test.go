@@ -47,7 +47,7 @@ func readSite(t testing.TB, dir string) map[string]string {
 
 func forEachSite(t *testing.T, check func(t *testing.T, files map[string]string)) {
 	for name, m := range map[string]*results.Matrix{
-		"featured": featured(),
+		"featured": featured(), "every axis": everyAxis(),
 		"sample":   sample(), "hostile": hostile(), "one case": only(sample(), "stream/destroy"), "empty": {}, "only cells": {Cells: sample().Cells},
 	} {
 		t.Run(name, func(t *testing.T) { check(t, readSite(t, writeSite(t, m))) })
@@ -166,9 +166,11 @@ func TestPagesSayWhatWasMeasured(t *testing.T) {
 		"cases/stream/destroy.html": {
 			"Seen to work wherever the case does not hold. virtual", "int main() { return 1 < 2; }", "https://example.org/stream/destroy", "hip_VERSION",
 		},
-		"releases/5.2.3-to-7.2.4.html": {
-			"1 Stops holding 2 Starts holding 0 Fails in another way 3 Unchanged", "takes nothing pass crash failed, then crashed in exit",
-			"1 removed hiprtcVersion 2 added hipStreamGetId hiprtcOther", "hipDeviceAttributeMemoryPoolsSupported 0 1",
+		"releases/5.2.3-to-6.4.3.html": {
+			"0 Stops holding 2 Starts holding 0 Fails in another way 4 Unchanged", "hipDeviceAttributeMemoryPoolsSupported 0 1",
+		},
+		"releases/6.4.3-to-7.2.4.html": {
+			"takes nothing pass crash failed, then crashed in exit", "1 removed hiprtcVersion 2 added hipStreamGetId hiprtcOther",
 		},
 		"releases/7.2.4.html":        {"2 Stops holding", "Does not hold on 7.2.4"},
 		"releases/index.html":        {"6.4.3 60443484 6.4.43484 6.4.3 the library (debian) 6.4.2"},

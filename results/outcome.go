@@ -15,7 +15,7 @@ const (
 	Flaky       Outcome = "flaky"       // repeats disagree
 	Unsupported Outcome = "unsupported" // the release does not accept the GPU
 	Skip        Outcome = "skip"        // the device lacks what the case needs
-	Error       Outcome = "error"       // the rig failed
+	Error       Outcome = "error"       // hipmatrix or the machine failed
 )
 
 // Outcomes lists every outcome, in the order in which views show them.

@@ -10,6 +10,7 @@
       <property name="rocr" value="7.2.4"></property>
       <property name="kfd" value="1.14"></property>
       <property name="model" value=""></property>
+      <property name="os" value="linux"></property>
     </properties>
     <testcase name="async/malloc" classname="7.2.4 (debian) on gfx1100 with in-tree 6.8.0" time="0.000">
       <failure message="fail: got hipErrorOutOfMemory" type="fail"></failure>

@@ -26,6 +26,7 @@ type feature struct {
 // band is a feature on each series of one system.
 type band struct {
 	OS    results.OS
+	Label string
 	Cells []bandCell
 }
 
@@ -140,12 +141,13 @@ func (s *site) gatherFeatures(q gates.Question) {
 
 func (s *site) bandOf(f features.Answered, system results.OS) band {
 	var answer gates.Answer // It knows nothing, unless the system has results.
+	b := band{OS: system, Label: system.Title()}
 	for _, part := range f.BySystem() {
 		if part.OS == system {
 			answer = part
+			b.Label = part.SystemName()
 		}
 	}
-	b := band{OS: system}
 	for _, column := range s.Series {
 		b.Cells = append(b.Cells, bandCellOf(answer, column))
 	}

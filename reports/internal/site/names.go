@@ -55,6 +55,9 @@ type row struct {
 	Anchor string
 }
 
+// UnderWine reports whether the row's Windows programs ran under Wine.
+func (r row) UnderWine() bool { return r.Key.Driver == results.DriverWine }
+
 func kindOfCell(cell results.Cell) kind {
 	if cell.Profiled() {
 		return profile

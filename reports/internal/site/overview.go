@@ -64,7 +64,7 @@ func (e *entry) Range() string {
 	}
 	var ranges []string
 	for _, part := range parts {
-		ranges = append(ranges, part.OS.Title()+": "+rangeOf(part))
+		ranges = append(ranges, part.SystemName()+": "+rangeOf(part))
 	}
 	return strings.Join(ranges, "; ")
 }

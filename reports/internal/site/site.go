@@ -73,7 +73,7 @@ func (e *entry) Closed() []gates.Evidence {
 	var closed []gates.Evidence
 	for _, part := range e.Gate.BySystem() {
 		for _, evidence := range part.Evidence {
-			evidence.ROCm += when(part.OS != results.Linux, " on "+part.OS.Title())
+			evidence.ROCm += when(part.OS != results.Linux, " on "+part.SystemName())
 			if evidence.Closed {
 				closed = append(closed, evidence)
 			}

@@ -139,11 +139,15 @@ func (s *site) OutcomeKeys() []key {
 
 // EvidenceKeys explains the styles and marks.
 func (s *site) EvidenceKeys() []key {
+	profileMeaning := "a stated what-if about the driver, not a measurement of one"
+	if slices.ContainsFunc(s.Rows, row.UnderWine) {
+		profileMeaning += "; also " + view.WineMeaning
+	}
 	return []key{
 		{tile{Shows: results.Pass, Kind: physical}, "physical", "at least one result for each system is from real hardware"},
 		{tile{Shows: results.Pass, Kind: virtual}, "virtual", view.VirtualMeaning},
 		{tile{Shows: results.Pass, Kind: virtual, Provisional: true}, "provisional", "a virtual result that needs hardware to confirm"},
-		{tile{Shows: results.Pass, Kind: profile}, "fault profile", "a stated what-if about the driver, not a measurement of one"},
+		{tile{Shows: results.Pass, Kind: profile}, "fault profile", profileMeaning},
 		{tile{Shows: results.Pass, Kind: virtual, WhatIf: true}, "differs under a profile", "a fault profile gives another outcome"},
 		{tile{Shows: results.Pass, Kind: virtual, Stale: true}, "stale", "the case has changed, a later attempt gave no evidence, a wrong clock dated it, or it is over 30 days older than the newest run"},
 	}

@@ -79,6 +79,6 @@ func Meaning(outcome results.Outcome) string {
 		results.Flaky:       "repeats disagree",
 		results.Unsupported: "unsupported: the release does not accept the GPU, or cannot use it with that driver",
 		results.Skip:        "the device lacks what the case needs",
-		results.Error:       "the rig failed, which says nothing about ROCm",
+		results.Error:       "hipmatrix or the machine failed, which says nothing about ROCm",
 	}[outcome]
 }

@@ -84,7 +84,7 @@
       r.evidence === "profile" && !r.wine && "A fault profile is a stated what-if about the driver, not a measurement of one.",
       r.outside_support && `Outside AMD's support: ${r.outside_support}`,
       r.runtime === "cuda" && "A check on the case, never evidence about ROCm.",
-      r.outcome === "error" && "The rig failed, which says nothing about ROCm.",
+      r.outcome === "error" && "hipmatrix or the machine failed, which says nothing about ROCm.",
     ];
     return element("div", { class: "finding" },
       element("p", {}, element("b", {}, r.summary, r.signal && ` (${r.signal})`), " ",
