@@ -49,7 +49,7 @@ func (w *work) rig(ctx context.Context) (*rig, error) {
 	if err != nil {
 		return nil, err
 	}
-	shortcuts, err := w.shortcuts(dir)
+	shortcuts, err := w.shortcuts()
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,6 @@ func (w *work) rig(ctx context.Context) (*rig, error) {
 }
 
 func (r *rig) close() {
-	r.shortcuts.Memos.Close()
 	if r.containers != nil {
 		r.containers.Close()
 	}

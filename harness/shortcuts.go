@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
@@ -12,8 +11,8 @@ import (
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
-// shortcuts returns those that the run may take. The caller closes their Memos.
-func (w *work) shortcuts(cacheDir string) (shortcut.Run, error) {
+// shortcuts returns those that the run may take.
+func (w *work) shortcuts() (shortcut.Run, error) {
 	allowed, err := shortcut.FromEnvironment()
 	if err != nil {
 		return shortcut.Run{}, err
@@ -22,9 +21,7 @@ func (w *work) shortcuts(cacheDir string) (shortcut.Run, error) {
 	// Whoever has chosen how many cases run at a time gets no more. Neither does a user's code, which may be large.
 	isChosen := w.config.Limits.Jobs != 0 || w.Jobs != w.jobsAtOnce(0)
 	allowed.Overlap = allowed.Overlap && !isChosen && !hasUsersCode
-	room := min(shortcut.MaxBytes, cmp.Or(w.config.Limits.Disk, shortcut.MaxBytes))
-	memos := shortcut.OpenMemos(cacheDir, room, hasUsersCode)
-	return shortcut.Run{Allowed: allowed, BesideUsersCode: hasUsersCode, Memos: memos}, nil
+	return shortcut.Run{Allowed: allowed, BesideUsersCode: hasUsersCode}, nil
 }
 
 // fewestToReorder is the number of cases from which a run gains more by their order than it takes to find that.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -80,44 +81,58 @@ func TestTheMemoStandsInForTheCompilerOnEveryRelease(t *testing.T) {
 	for _, runtime := range testrig.Runtimes(t) {
 		t.Run(runtime.Release, func(t *testing.T) {
 			cell := supervise(t, runtime, wire.Shortcuts{Memo: true})
-			memo := cell.run(wire.Job{Case: wire.HealthCase}).NewMemo
-			if len(memo) == 0 {
-				t.Fatal("the health check recorded nothing")
-			}
-			if got := cell.run(withoutCompiler); got.Outcome != results.Pass || got.NewMemo != nil {
-				t.Errorf("with the memo: %s (%s), recording %d bytes", got.Summary(), got.Reason, len(got.NewMemo))
+			cell.run(wire.Job{Case: wire.HealthCase})
+			if got := cell.run(withoutCompiler); got.Outcome != results.Pass {
+				t.Errorf("with the memo: %s (%s)", got.Summary(), got.Reason)
 			}
 			own := withoutCompiler
 			own.OwnProcess = true
 			if got := cell.run(own); got.Outcome == results.Pass {
 				t.Error("a process of its own passes without a compiler")
 			}
-			next := supervise(t, runtime, wire.Shortcuts{Memo: true, StoredMemo: memo})
-			if got := next.run(withoutCompiler); got.Outcome != results.Pass || got.NewMemo != nil {
-				t.Errorf("with a stored memo: %s (%s), recording %d bytes", got.Summary(), got.Reason, len(got.NewMemo))
-			}
 		})
 	}
 }
 
-func TestTheMemoIsNotReplayedForOtherInputOrAnotherLibrary(t *testing.T) {
+// memoPath returns where the processes of a cell find its memo. It reads that from the fork server's environment.
+func (s supervised) memoPath() string {
+	s.t.Helper()
+	s.run(wire.Job{Case: "error/get-clears"})
+	environment, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", s.processes()[0]))
+	must(s.t, err)
+	_, rest, _ := strings.Cut(string(environment), "HIPMATRIX_MEMO=")
+	path, _, _ := strings.Cut(rest, "\x00")
+	return path
+}
+
+func TestTheMemoIsCheckedBeforeItIsReplayed(t *testing.T) {
 	t.Parallel()
 	runtimes := testrig.Runtimes(t)
-	cell := supervise(t, runtimes[3], wire.Shortcuts{Memo: true})
-	memo := cell.run(wire.Job{Case: wire.HealthCase}).NewMemo
+	recorder := supervise(t, runtimes[3], wire.Shortcuts{Memo: true, Fork: true})
+	recorder.run(wire.Job{Case: wire.HealthCase})
+	memo := recorder.memoPath()
+	content, err := os.ReadFile(memo)
+	must(t, err)
+	unsealed := filepath.Join(t.TempDir(), "memo")
+	must(t, os.WriteFile(unsealed, content, 0o600))
 
-	otherArch := withoutCompiler
-	otherArch.Env = append(virtualgpu.Spec{Arch: "gfx1030"}.Env(), withoutCompiler.Env...)
-	for name, job := range map[string]wire.Job{
-		"another arch": otherArch, "hiprtc": {Case: "rtc/warp-size", Env: withoutCompiler.Env},
+	same, other := supervise(t, runtimes[3], wire.Shortcuts{}), supervise(t, runtimes[2], wire.Shortcuts{})
+	passes := func(cell supervised, id, memo string, env ...string) bool {
+		job := wire.Job{Case: id, Env: slices.Concat(withoutCompiler.Env, env, []string{"HIPMATRIX_MEMO=" + memo})}
+		return cell.run(job).Outcome == results.Pass
+	}
+	if !passes(same, wire.HealthCase, memo) {
+		t.Fatal("the memo is not replayed even where it fits")
+	}
+	for name, isReplayed := range map[string]bool{
+		"another arch":     passes(same, wire.HealthCase, memo, virtualgpu.Spec{Arch: "gfx1030"}.Env()...),
+		"another release":  passes(other, wire.HealthCase, memo),
+		"hiprtc":           passes(same, "rtc/warp-size", memo),
+		"an unsealed copy": passes(same, wire.HealthCase, unsealed),
 	} {
-		if got := cell.run(job); got.Outcome == results.Pass {
+		if isReplayed {
 			t.Errorf("%s passes without a compiler", name)
 		}
-	}
-	other := supervise(t, runtimes[2], wire.Shortcuts{Memo: true, StoredMemo: memo})
-	if got := other.run(wire.Job{Case: wire.HealthCase}); got.Outcome != results.Pass || got.NewMemo == nil {
-		t.Errorf("with another release's memo: %s (%s), recording %d bytes", got.Summary(), got.Reason, len(got.NewMemo))
 	}
 }
 

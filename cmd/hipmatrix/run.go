@@ -35,7 +35,7 @@ HIPMATRIX_SHORTCUTS=none to run without them.`,
 	flags, expected := addMeasureFlags(command), addBaselineFlag(command)
 	format := formatFlag(command, string(reports.Markdown), string(reports.CSV), string(reports.JUnit))
 	shardFlag(command, flags.selectFlags)
-	command.Flags().BoolVar(&flags.options.Changed, "changed", false, "leave out what the store has for the same runtime, case and device")
+	command.Flags().BoolVar(&flags.options.Changed, "changed", false, "skip cases that the store already has for the same runtime and GPU")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if err := expected.load(); err != nil {
 			return err
@@ -86,5 +86,5 @@ func measuredPart(m *results.Matrix) *results.Matrix {
 }
 
 func shardFlag(command *cobra.Command, s *selectFlags) {
-	command.Flags().StringVar(&s.shard, "shard", "", "only part `I/N` of the cells")
+	command.Flags().StringVar(&s.shard, "shard", "", "measure only part I of N of the cells, written `I/N`")
 }

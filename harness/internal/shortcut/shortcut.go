@@ -1,5 +1,4 @@
-// Package shortcut says which ways of saving time a run may take on virtual GPUs, and keeps the memo of comgr's
-// output between runs. docs/performance.md describes them.
+// Package shortcut says which ways of saving time a run may take on virtual GPUs. docs/performance.md describes them.
 package shortcut
 
 import (
@@ -55,6 +54,4 @@ type Run struct {
 	Allowed
 	// BesideUsersCode says that the run has programs, scripts, projects or commands.
 	BesideUsersCode bool
-	// Memos is set even where Memo is not allowed, to keep a user's code from leaving one for a later run.
-	Memos *Memos
 }

@@ -126,8 +126,6 @@ type Attempt struct {
 	CPU time.Duration `json:"cpu,omitempty"`
 	// Forked means that the process came from the fork server.
 	Forked bool `json:"forked,omitempty"`
-	// NewMemo is what the first health check recorded, if that differs from the stored memo.
-	NewMemo []byte `json:"new_memo,omitempty"`
 	// WantsDevices means that the process counted the GPUs, or asked for one that is not there.
 	WantsDevices bool `json:"wants_devices,omitempty"`
 	// Tests are those that a Command reported.

@@ -5,8 +5,6 @@ type Shortcuts struct {
 	// Memo lets processes replay the compilation of the runtime's own kernels. The cell's first health check, which
 	// runs no user's code, is the only process whose compilations are recorded.
 	Memo bool `json:"memo,omitempty"`
-	// StoredMemo is what an earlier cell of the same kind recorded, if anything.
-	StoredMemo []byte `json:"stored_memo,omitempty"`
 	// Fork lets the probe's processes be forked from one that has loaded the runtime's libraries.
 	Fork bool `json:"fork,omitempty"`
 	// Overlap has the supervisor say when a process leaves its core idle.

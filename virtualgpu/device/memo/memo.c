@@ -6,23 +6,31 @@
 #include "../core/notes.h"
 
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 // comgr's variables ask for logs, timings or kept files. Those about its own cache change no output.
 bool memo_is_wanted(void) {
-  if (!getenv("HIPMATRIX_MEMO")) return false;
+  if (!getenv("HIPMATRIX_MEMO") && !getenv("HIPMATRIX_MEMO_RECORD")) return false;
   for (char **setting = environ; *setting; setting++) {
     if (has_prefix(*setting, "AMD_COMGR_") && !has_prefix(*setting, "AMD_COMGR_CACHE")) return false;
   }
   return true;
 }
 
-// map_memo returns the memo, or nothing if it cannot be read.
+static bool is_sealed(int file) {
+  const long wanted = F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW;
+  long seals = syscall(SYS_fcntl, file, F_GET_SEALS);
+  return seals >= 0 && (seals & wanted) == wanted;
+}
+
+// map_memo returns the memo, or nothing if it cannot be read or could have been changed.
 static struct span map_memo(void) {
-  int file = host_open(getenv("HIPMATRIX_MEMO"), O_RDONLY | O_CLOEXEC);
+  const char *path = getenv("HIPMATRIX_MEMO");
+  int file = path ? host_open(path, O_RDONLY | O_CLOEXEC) : -1;
   if (file < 0) return (struct span){0};
   off_t size = lseek(file, 0, SEEK_END);
-  char *bytes = host_mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+  char *bytes = is_sealed(file) ? host_mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
   close(file);
   return bytes == MAP_FAILED ? (struct span){0} : (struct span){bytes, size};
 }

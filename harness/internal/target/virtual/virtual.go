@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/executor"
-	"github.com/hipmatrix/hipmatrix/harness/internal/shortcut"
 	"github.com/hipmatrix/hipmatrix/harness/internal/target"
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -60,8 +59,6 @@ type lease struct {
 	spec virtualgpu.Spec
 	rig  *target.Rig
 	cell *target.Cell // set by Admit
-	// memoName is that of the cell's memo, if it may use one.
-	memoName string
 }
 
 func (l *lease) Release()     { l.rig.Sessions.Release() }
@@ -72,21 +69,12 @@ func (l *lease) SetUp(start *executor.Cell) (err error) {
 	if l.spec.IsAPU() {
 		start.Setup.Env = append(start.Setup.Env, target.IsAPU)
 	}
-	l.allowShortcuts(start)
-	start.Setup.VirtualGPU, err = l.rig.VirtualGPU()
-	return err
-}
-
-func (l *lease) allowShortcuts(start *executor.Cell) {
 	run := l.rig.Shortcuts
 	start.Setup.Shortcuts = wire.Shortcuts{
 		Memo: run.Memo, Fork: run.Fork, Overlap: run.Overlap, BesideUsersCode: run.BesideUsersCode,
 	}
-	if run.Memo {
-		// An image's files have other times than those of the folder that it was made of.
-		l.memoName = shortcut.Name(start.Runtime.ID, start.Runtime.Image, strings.Join(start.Setup.Env, " "))
-		start.Setup.Shortcuts.StoredMemo = run.Memos.Load(l.memoName)
-	}
+	start.Setup.VirtualGPU, err = l.rig.VirtualGPU()
+	return err
 }
 
 func (l *lease) Admit(ctx context.Context, cell *target.Cell) (*results.Finding, error) {
@@ -106,9 +94,6 @@ func (l *lease) Admit(ctx context.Context, cell *target.Cell) (*results.Finding,
 		return nil, err
 	case health.Outcome == results.Pass:
 		l.rig.Accepting.Store(l.installation(), true)
-		if health.NewMemo != nil {
-			l.rig.Shortcuts.Memos.Save(ctx, l.memoName, health.NewMemo)
-		}
 		return nil, nil
 	case health.Outcome == results.Unsupported:
 		return &health.Finding, l.checkControl(ctx)
