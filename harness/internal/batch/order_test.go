@@ -36,7 +36,7 @@ func load(t *testing.T, path string) *config.Config {
 }
 
 // loginNodeOnly leaves out the settings that no job uses.
-var loginNodeOnly = cmpopts.IgnoreFields(config.Config{}, "Path", "Hosts", "Programs", "Slurm")
+var loginNodeOnly = cmpopts.IgnoreFields(config.Config{}, "Path", "Hosts", "Programs", "Slurm", "Channels")
 
 func TestAnOrderOfTheFirstReleaseMeansWhatItDid(t *testing.T) {
 	got := frozenOrder(t)

@@ -36,7 +36,7 @@ func (l Lister) Fill(ctx context.Context, c *config.Config, names []string) erro
 		if !isChannel {
 			continue
 		}
-		builds, err := l.list(ctx, c.Channels[set.Channel], set.Stage)
+		builds, err := l.list(ctx, c.Channels.Addresses[set.Channel], set.Stage)
 		if err != nil {
 			return fmt.Errorf("the set %s cannot be listed: %w; `%s` under [channels] in matrix.toml holds its addresses",
 				set.Name, err, set.Channel)

@@ -14,6 +14,16 @@ import (
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
+// Channels says where AMD publishes its builds, and how its apt repositories are read.
+type Channels struct {
+	// Addresses are by the channel's name.
+	Addresses map[string][]string
+	// Unlisted holds the sets that have not been filled, by name.
+	Unlisted  map[string]ChannelSet
+	Signer    Signer
+	AptSuites []string
+}
+
 // ChannelSet is a set whose releases a channel lists. It is filled only when it is selected by name.
 type ChannelSet struct {
 	Name string
@@ -40,13 +50,13 @@ type Signer struct {
 
 // ChannelSet returns the set with a name, if a channel has yet to fill it. A set that a [[rocm]] names is the user's own.
 func (c *Config) ChannelSet(name string) (ChannelSet, bool) {
-	set, found := c.Unlisted[strings.ToLower(strings.TrimSpace(name))]
+	set, found := c.Channels.Unlisted[strings.ToLower(strings.TrimSpace(name))]
 	return set, found
 }
 
 // AddSet fills a channel's set.
 func (c *Config) AddSet(set ChannelSet, runtimes []Runtime) {
-	delete(c.Unlisted, set.Name)
+	delete(c.Channels.Unlisted, set.Name)
 	c.SetGPUs[set.Name] = set.GPUs
 	for _, runtime := range runtimes {
 		i := slices.IndexFunc(c.Runtimes, func(r Runtime) bool {
@@ -63,12 +73,15 @@ func (c *Config) AddSet(set ChannelSet, runtimes []Runtime) {
 
 // SetNames returns the sets that can be selected: those that have releases, and then the channels'.
 func (c *Config) SetNames() []string {
-	return append(c.Sets(), slices.Sorted(maps.Keys(c.Unlisted))...)
+	return append(c.Sets(), slices.Sorted(maps.Keys(c.Channels.Unlisted))...)
 }
 
 // AptRuntime returns a release in the apt repository at an address.
 func (c *Config) AptRuntime(release, address string) Runtime {
-	return Runtime{Release: release, Build: results.BuildAMD, Apt: address, AptSuites: c.AptSuites, Signer: c.Signer}
+	return Runtime{
+		Release: release, Build: results.BuildAMD,
+		Apt: address, AptSuites: c.Channels.AptSuites, Signer: c.Channels.Signer,
+	}
 }
 
 // UnpackedOrDefault is the most bytes that an archive may unpack to. Stored orders of earlier releases have no such limit.
@@ -76,11 +89,11 @@ func (l Limits) UnpackedOrDefault() int64 { return cmp.Or(l.Unpacked, 40e9) }
 
 // offerChannelSets adds the channels' sets whose names the file does not use for its own.
 func (c *Config) offerChannelSets(gpus []string) {
-	c.Unlisted = map[string]ChannelSet{}
+	c.Channels.Unlisted = map[string]ChannelSet{}
 	for _, set := range channelSets {
 		if !slices.ContainsFunc(c.Sets(), func(own string) bool { return strings.EqualFold(own, set.Name) }) {
 			set.GPUs = gpus
-			c.Unlisted[set.Name] = set
+			c.Channels.Unlisted[set.Name] = set
 		}
 	}
 }
@@ -88,14 +101,14 @@ func (c *Config) offerChannelSets(gpus []string) {
 func (c *Config) readChannels(t tomlfile.Table) {
 	t.Allow("stable", "candidate", "nightly")
 	channels := map[string][]string{}
-	maps.Copy(channels, c.Channels)
+	maps.Copy(channels, c.Channels.Addresses)
 	for _, name := range t.Keys() {
 		channels[name] = nil
 		for _, address := range t.Texts(name) {
 			channels[name] = append(channels[name], c.address(t, name, address))
 		}
 	}
-	c.Channels = channels
+	c.Channels.Addresses = channels
 }
 
 var (
@@ -106,18 +119,18 @@ var (
 func (c *Config) readApt(t tomlfile.Table) {
 	t.Allow("key", "fingerprint", "suites")
 	if t.Has("key") {
-		c.Signer.Key = c.address(t, "key", t.Text("key", ""))
+		c.Channels.Signer.Key = c.address(t, "key", t.Text("key", ""))
 	}
 	if t.Has("fingerprint") {
-		c.Signer.Fingerprint = strings.ToUpper(strings.Join(strings.Fields(t.Text("fingerprint", "")), ""))
-		if !fingerprintPattern.MatchString(c.Signer.Fingerprint) {
+		c.Channels.Signer.Fingerprint = strings.ToUpper(strings.Join(strings.Fields(t.Text("fingerprint", "")), ""))
+		if !fingerprintPattern.MatchString(c.Channels.Signer.Fingerprint) {
 			t.Fail("fingerprint", "fingerprint must be the key's whole fingerprint, as `gpg --show-keys` prints it")
 		}
 	}
 	if t.Has("suites") {
-		c.AptSuites = t.Texts("suites")
+		c.Channels.AptSuites = t.Texts("suites")
 		isMalformed := func(suite string) bool { return !suitePattern.MatchString(suite) }
-		if len(c.AptSuites) == 0 || slices.ContainsFunc(c.AptSuites, isMalformed) {
+		if len(c.Channels.AptSuites) == 0 || slices.ContainsFunc(c.Channels.AptSuites, isMalformed) {
 			t.Fail("suites", `suites must name the repository's suites, such as ["jammy", "noble"]`)
 		}
 	}

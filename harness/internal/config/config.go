@@ -35,11 +35,8 @@ type Config struct {
 	CUDALibrary   string
 	Limits        Limits
 	Runtimes      []Runtime
-	SetGPUs       map[string][]string   // for every set, the GPUs that stand in for physical ones
-	Channels      map[string][]string   // the addresses of each channel
-	Unlisted      map[string]ChannelSet // the channels' sets that have not been filled, by name
-	Signer        Signer                // of apt repositories
-	AptSuites     []string
+	SetGPUs       map[string][]string // for every set, the GPUs that stand in for physical ones
+	Channels      Channels
 	Virtual       map[string]virtualgpu.Spec
 	CDI           map[string]string // by render node, such as "renderD128"
 	Variants      []Variant

@@ -137,9 +137,9 @@ func (c *Config) readSets(all tomlfile.Table) {
 			set.Fail("gpus", "gpus is empty")
 		} else if _, used := c.SetGPUs[name]; used {
 			c.SetGPUs[name] = gpus
-		} else if channel, isChannel := c.Unlisted[name]; isChannel {
+		} else if channel, isChannel := c.Channels.Unlisted[name]; isChannel {
 			channel.GPUs = gpus
-			c.Unlisted[name] = channel
+			c.Channels.Unlisted[name] = channel
 		}
 	}
 }

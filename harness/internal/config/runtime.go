@@ -101,7 +101,8 @@ func (c *Config) readRuntime(t tomlfile.Table) Runtime {
 		r.Archive, r.SHA256 = c.readArchive(t)
 	case "apt":
 		r.Build = results.BuildAMD
-		r.Apt, r.AptSuites, r.Signer = c.address(t, "apt", t.Text("apt", "")), c.AptSuites, c.Signer
+		r.Apt = c.address(t, "apt", t.Text("apt", ""))
+		r.AptSuites, r.Signer = c.Channels.AptSuites, c.Channels.Signer
 	}
 	if t.Has("sha256") && !t.Has("archive") {
 		t.Fail("sha256", "sha256 goes only with archive")
