@@ -4,6 +4,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
 	"github.com/hipmatrix/hipmatrix/harness/internal/executor/container"
 	"github.com/hipmatrix/hipmatrix/harness/internal/source"
+	"github.com/hipmatrix/hipmatrix/results"
 )
 
 // Disk is an estimate of the room that runtimes need, in bytes. Images that state no `download` are not counted.
@@ -30,7 +31,7 @@ type diskPlace struct {
 
 func (p diskPlace) need(runtimes []config.Runtime) Disk {
 	var need Disk
-	var images, largest int64
+	var images, largest, prereleases int64
 	for _, r := range runtimes {
 		cached := p.fetcher != nil && p.fetcher.Has(r)
 		switch {
@@ -43,6 +44,12 @@ func (p diskPlace) need(runtimes []config.Runtime) Disk {
 		case cached:
 		case r.Image != "":
 			need.Cache += r.Download // A file for Apptainer stays compressed.
+		case r.IsBundle() && results.IsPrerelease(r.Release):
+			prereleases += debianFootprint
+			if !p.noEngine {
+				images += debianFootprint
+				largest = max(largest, debianFootprint)
+			}
 		default:
 			need.Cache += debianFootprint
 			if !p.noEngine {
@@ -52,7 +59,9 @@ func (p diskPlace) need(runtimes []config.Runtime) Disk {
 	}
 	if p.limit > 0 {
 		images = min(images, max(p.limit, largest))
+		prereleases = min(prereleases, max(p.limit, debianFootprint))
 	}
 	need.Engine += images
+	need.Cache += prereleases
 	return need
 }

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
@@ -45,5 +46,15 @@ func TestDiskFollowsTheLimitAndWhatIsThere(t *testing.T) {
 		if got := test.place.need(runtimes); got != test.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
 		}
+	}
+}
+
+func TestNightliesNeedNoMoreDiskThanTheLimit(t *testing.T) {
+	runtimes := []config.Runtime{{Release: "10.0.0", Archive: "release.whl"}}
+	for day := range 20 {
+		runtimes = append(runtimes, config.Runtime{Release: fmt.Sprintf("10.1.0a202608%02d", day+1), Archive: "nightly.whl"})
+	}
+	if got, want := (diskPlace{limit: 2e9}).need(runtimes), (Disk{Engine: 2.5e9, Cache: 2.5e9}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
@@ -68,7 +69,7 @@ type build struct {
 func (b build) runtime(c *config.Config) config.Runtime {
 	address := resolve(b.page, b.Link)
 	if b.Apt {
-		return c.AptRuntime(b.Version, address)
+		return c.AptRuntime(b.Version, strings.TrimSuffix(address, "/"))
 	}
 	return config.Runtime{Release: b.Version, Build: results.BuildAMD, Archive: address, SHA256: b.SHA256}
 }

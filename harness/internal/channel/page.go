@@ -130,5 +130,5 @@ func resolve(page, link string) string {
 	if !strings.HasSuffix(base.Path, ".html") {
 		base = base.JoinPath("/")
 	}
-	return strings.TrimSuffix(base.ResolveReference(target).String(), "/")
+	return base.ResolveReference(target).String()
 }

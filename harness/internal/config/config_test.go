@@ -66,6 +66,7 @@ func TestFormat1(t *testing.T) {
 		t.Fatal(err)
 	}
 	want.SetGPUs["quick"] = builtIn.SetGPUs["quick"]
+	want.Channels = builtIn.Channels // It leaves AMD's addresses to hipmatrix too.
 	if diff := cmp.Diff(want, c, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

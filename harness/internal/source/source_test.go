@@ -92,7 +92,7 @@ func TestBadArchivesLeaveNothingInTheCache(t *testing.T) {
 	for want, all := range map[string]members{
 		"holds no HIP runtime":  {{Name: "lib/librocblas.so"}},
 		"several installations": slices.Concat(publisher.Below("a", standIn), publisher.Below("b", standIn)),
-		"its HIP needs libamd_comgr": {
+		"which it does not hold": {
 			{Name: "lib/libamdhip64.so.5", Source: testrig.Runtimes(t)[0].Library()},
 		},
 	} {
@@ -135,9 +135,12 @@ func TestBadRepositoriesLeaveNothingInTheCache(t *testing.T) {
 		"not a list with a signature": func(site *publisher.Site) { site.Put(signed, errorPage) },
 		"not a usable OpenPGP key":    func(site *publisher.Site) { site.Put(publisher.KeyPath, errorPage) },
 		"Packages.gz: wrong checksum": alter(folder+"/dists/jammy/main/binary-amd64/Packages.gz", longer),
-		"amd64.deb: wrong checksum":   alter(comgr, longer),
-		"the file is truncated":       alter(comgr, func(content []byte) []byte { return content[:100] }),
-		"and not a package":           func(site *publisher.Site) { site.Put(comgr, errorPage) },
+		"Packages.gz: it is a web page": func(site *publisher.Site) {
+			site.Put(folder+"/dists/jammy/main/binary-amd64/Packages.gz", errorPage)
+		},
+		"amd64.deb: wrong checksum": alter(comgr, longer),
+		"the file is truncated":     alter(comgr, func(content []byte) []byte { return content[:100] }),
+		"and not a package":         func(site *publisher.Site) { site.Put(comgr, errorPage) },
 		"leaves the folder": func(site *publisher.Site) {
 			publish(site, publisher.Member{Name: "lib/up", Link: "../../../.."})
 		},

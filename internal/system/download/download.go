@@ -87,13 +87,11 @@ type Stream struct {
 	done     int64
 	total    int64
 	failure  error
-	// Address is where the file was found, after any redirections.
-	Address string
 }
 
 // Open starts to read a file. The caller calls Finish before it trusts what it has read, and closes the stream.
 func (c Client) Open(ctx context.Context, file File) (*Stream, error) {
-	s := &Stream{file: file, progress: c.Progress, hash: sha256.New(), Address: file.Address}
+	s := &Stream{file: file, progress: c.Progress, hash: sha256.New()}
 	var err error
 	if IsURL(file.Address) {
 		err = s.openURL(ctx, c)
@@ -115,7 +113,8 @@ func (s *Stream) openURL(ctx context.Context, c Client) error {
 	if err := t.retry(t.connect); err != nil {
 		return err
 	}
-	s.content, s.total, s.Address = t, max(t.size, 0), t.finalAddress
+	s.content = t
+	s.total = max(t.size, 0)
 	return nil
 }
 
@@ -183,8 +182,12 @@ func (c Client) Read(ctx context.Context, file File) ([]byte, error) {
 	}
 	defer stream.Close()
 	content, err := io.ReadAll(stream)
-	if err == nil {
-		_, err = stream.Finish()
+	if err != nil {
+		return nil, file.Blame(err)
+	}
+	_, err = stream.Finish()
+	if err != nil && isPage(content) {
+		err = Unexpected(content, "the file that has the expected checksum")
 	}
 	return content, file.Blame(err)
 }

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/hipmatrix/hipmatrix/internal/text"
 )
 
 // longestWait is the longest Retry-After that is waited for.
@@ -26,9 +28,8 @@ type transfer struct {
 	address string
 
 	// These come from the first answer. size is -1 if it states none, and edition is the file's ETag or date.
-	finalAddress string
-	size         int64
-	edition      string
+	size    int64
+	edition string
 
 	offset int64
 	// connection is nil between attempts.
@@ -96,7 +97,7 @@ func (t *transfer) retry(attempt func() error) error {
 	case t.ctx.Err() != nil:
 		return t.ctx.Err()
 	}
-	return fmt.Errorf("%w after %d attempts: %w", ErrUnreachable, attempts, last)
+	return fmt.Errorf("%w after %s: %w", ErrUnreachable, text.Count(attempts, "attempt"), last)
 }
 
 func (t *transfer) announce(cause error, pause time.Duration) {
@@ -159,7 +160,8 @@ func (t *transfer) connect() error {
 	case partial && !strings.HasPrefix(answer.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", t.offset)):
 		return refusal{errors.New("the server sent another part of the file than was asked for")}
 	case t.offset == 0:
-		t.finalAddress, t.size, t.edition = answer.Request.URL.String(), answer.ContentLength, edition
+		t.size = answer.ContentLength
+		t.edition = edition
 		return nil
 	case edition != "" && t.edition != "" && edition != t.edition:
 		return refusal{errors.New("the file changed on the server while it was being downloaded")}

@@ -26,10 +26,20 @@ func (f *Folder) addLink(name string, m member) error {
 		f.Links = Links{}
 	}
 	f.Links[name] = target
-	if _, inside := f.Links.Resolve(name); !inside {
+	if f.Links.leaves(name) {
 		return leavingLink(name, m.target)
 	}
 	return nil
+}
+
+// leaves reports whether a link leads out of the folder. The folder that it lies in may itself be a link.
+func (l Links) leaves(name string) bool {
+	way := l[name]
+	if !path.IsAbs(way) {
+		way = path.Dir(name) + "/" + way
+	}
+	_, inside := l.Resolve(way)
+	return !inside
 }
 
 func leavingLink(name, target string) error {
@@ -39,7 +49,7 @@ func leavingLink(name, target string) error {
 // Check refuses links that leave the folder only through others that came later.
 func (l Links) Check() error {
 	for _, name := range slices.Sorted(maps.Keys(l)) {
-		if _, inside := l.Resolve(name); !inside {
+		if l.leaves(name) {
 			return leavingLink(name, l[name])
 		}
 	}

@@ -1,5 +1,5 @@
 // Package apt provides a release from AMD's apt repository for it. Packages are only unpacked, and no script of theirs
-// is run, so this needs neither root nor apt.
+// is run, so this needs no root.
 package apt
 
 import (
@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 
-	"pault.ag/go/debian/control"
 	"pault.ag/go/debian/deb"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
@@ -82,7 +81,7 @@ func unpackPart(ctx context.Context, request provider.Request, part bundle.Part,
 
 // unpackPackage checks the whole package before it unpacks any of it.
 func unpackPackage(
-	ctx context.Context, client download.Client, file download.File, p control.BinaryIndex, folder *unpack.Folder,
+	ctx context.Context, client download.Client, file download.File, p listedPackage, folder *unpack.Folder,
 ) error {
 	if err := os.MkdirAll(folder.Dir, 0o755); err != nil {
 		return err

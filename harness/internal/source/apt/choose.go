@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"pault.ag/go/debian/control"
+	"pault.ag/go/debian/dependency"
 	"pault.ag/go/debian/version"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
@@ -23,27 +23,28 @@ var (
 )
 
 // choose returns the packages of a part. What they need from outside the repository is left to the base system.
-func choose(
-	ctx context.Context, client download.Client, r config.Runtime, part bundle.Part,
-) ([]control.BinaryIndex, error) {
+func choose(ctx context.Context, client download.Client, r config.Runtime, part bundle.Part) ([]listedPackage, error) {
 	index, err := readIndex(ctx, client, r)
 	if err != nil {
 		return nil, err
 	}
-	newest := map[string]control.BinaryIndex{}
+	newest := map[string]listedPackage{}
 	for _, p := range index {
-		if other, twice := newest[p.Package]; !twice || version.Compare(p.Version, other.Version) > 0 {
+		if other, twice := newest[p.Package]; !twice || isNewer(p, other) {
 			newest[p.Package] = p
 		}
 	}
-	names := withDependencies(newest, runtimePackages)
+	names, err := withDependencies(newest, runtimePackages)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", download.Shown(r.Apt), err)
+	}
 	if part == bundle.Compiler {
 		names = slices.Clone(compilerPackages)
 		if _, apart := newest["hipcc"]; apart { // In early releases it is a part of hip-dev.
 			names = append(names, "hipcc")
 		}
 	}
-	var packages []control.BinaryIndex
+	var packages []listedPackage
 	for _, name := range names {
 		p, listed := newest[name]
 		switch {
@@ -58,12 +59,21 @@ func choose(
 	return packages, nil
 }
 
+// isNewer counts a malformed version as older than any other.
+func isNewer(p, other listedPackage) bool {
+	own, _ := version.Parse(p.Version)
+	theirs, _ := version.Parse(other.Version)
+	return version.Compare(own, theirs) > 0
+}
+
 // withDependencies adds what the named packages depend on. A repository holds one release, so no version is chosen.
-func withDependencies(index map[string]control.BinaryIndex, names []string) []string {
+func withDependencies(index map[string]listedPackage, names []string) ([]string, error) {
 	names = slices.Clone(names)
 	for i := 0; i < len(names); i++ {
-		p := index[names[i]]
-		depends := p.GetDepends()
+		depends, err := dependency.Parse(index[names[i]].Depends)
+		if err != nil {
+			return nil, fmt.Errorf("what %s depends on cannot be read: %w", names[i], err)
+		}
 		for _, needed := range depends.GetAllPossibilities() {
 			_, listed := index[needed.Name]
 			if listed && !toolPackage().MatchString(needed.Name) && !slices.Contains(names, needed.Name) {
@@ -71,5 +81,5 @@ func withDependencies(index map[string]control.BinaryIndex, names []string) []st
 			}
 		}
 	}
-	return names
+	return names, nil
 }

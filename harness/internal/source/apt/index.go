@@ -1,7 +1,6 @@
 package apt
 
 import (
-	"bufio"
 	"bytes"
 	"compress/gzip"
 	"context"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/ProtonMail/go-crypto/openpgp/clearsign"
+	pgperrors "github.com/ProtonMail/go-crypto/openpgp/errors"
 	"pault.ag/go/debian/control"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
@@ -22,10 +22,18 @@ import (
 // maxIndex bounds a key, a signed list, and a list of packages once it is unpacked. AMD's are below a megabyte.
 const maxIndex = 64e6
 
+// listedPackage is what is read of a package in a repository's list. Its fields stay text until they are used, so that
+// a malformed package that no case needs does no harm.
+type listedPackage struct {
+	Package, Version, Depends string
+	Filename, SHA256          string
+	Size                      int
+}
+
 func below(repository, name string) string { return strings.TrimRight(repository, "/") + "/" + name }
 
 // readIndex returns the packages of a repository, each with a checksum that the pinned key vouches for.
-func readIndex(ctx context.Context, client download.Client, r config.Runtime) ([]control.BinaryIndex, error) {
+func readIndex(ctx context.Context, client download.Client, r config.Runtime) ([]listedPackage, error) {
 	for _, suite := range r.AptSuites {
 		dir := below(r.Apt, "dists/"+suite)
 		file := download.File{Address: below(dir, "InRelease"), Limit: maxIndex}
@@ -88,19 +96,24 @@ func verify(signed []byte, keys openpgp.EntityList, fingerprint string) ([]contr
 	case block == nil:
 		return nil, download.Unexpected(signed, "a list with a signature")
 	}
-	if _, err := block.VerifySignature(keys, nil); err != nil {
+	_, err := block.VerifySignature(keys, nil)
+	if errors.Is(err, pgperrors.ErrKeyExpired) {
+		return nil, fmt.Errorf("its signature cannot be checked, because the pinned key %s has expired: "+
+			"`key` under [apt] in matrix.toml must lead to a renewed copy", fingerprint)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("wrong signature: the pinned key %s has not signed this content (%w)", fingerprint, err)
 	}
 	var release struct {
 		SHA256 []control.SHA256FileHash `delim:"\n" strip:"\n\r\t "`
 	}
-	err := control.Unmarshal(&release, bytes.NewReader(block.Plaintext))
+	err = control.Unmarshal(&release, bytes.NewReader(block.Plaintext))
 	return release.SHA256, err
 }
 
 func readPackages(
 	ctx context.Context, client download.Client, dir string, lists []control.SHA256FileHash,
-) ([]control.BinaryIndex, error) {
+) ([]listedPackage, error) {
 	const name = "main/binary-amd64/Packages"
 	for _, wanted := range []string{name + ".gz", name} {
 		i := slices.IndexFunc(lists, func(list control.SHA256FileHash) bool { return list.Filename == wanted })
@@ -118,7 +131,7 @@ func readPackages(
 	return nil, fmt.Errorf("%s/InRelease gives no SHA256 for %s", download.Shown(dir), name)
 }
 
-func parsePackages(content []byte, compressed bool) ([]control.BinaryIndex, error) {
+func parsePackages(content []byte, compressed bool) ([]listedPackage, error) {
 	var plain io.Reader = bytes.NewReader(content)
 	if compressed {
 		var err error
@@ -126,5 +139,7 @@ func parsePackages(content []byte, compressed bool) ([]control.BinaryIndex, erro
 			return nil, err
 		}
 	}
-	return control.ParseBinaryIndex(bufio.NewReader(io.LimitReader(plain, maxIndex)))
+	var packages []listedPackage
+	err := control.Unmarshal(&packages, io.LimitReader(plain, maxIndex))
+	return packages, err
 }
