@@ -17,6 +17,14 @@ import (
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
+// offerRuntimes gives the configuration the runtimes that the selection chooses from, and returns the sets to select.
+func offerRuntimes(ctx context.Context, c *config.Config, s Selection, log io.Writer) ([]string, error) {
+	if s.NoImages {
+		c.Runtimes = slices.DeleteFunc(c.Runtimes, func(r config.Runtime) bool { return r.Image != "" })
+	}
+	return listChannels(ctx, c, s, log)
+}
+
 // listChannels adds to the configuration what the selection needs of AMD's channels, and returns the sets to select.
 // It uses the network only if the selection names a channel's set, or a prerelease that the configuration lacks.
 func listChannels(ctx context.Context, c *config.Config, s Selection, log io.Writer) ([]string, error) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -81,12 +82,31 @@ func TestChannelsAreListedOnlyWhenNamedAndReplaceImages(t *testing.T) {
 	}
 }
 
-func TestBisectFindsTheFirstBadOfTwentyNightlies(t *testing.T) {
+// imageTable returns a [[rocm]] whose image is on the site, which serves none.
+func (c *customer) imageTable(release string) string {
+	return fmt.Sprintf("[[rocm]]\nrelease = %q\nimage = \"%s/rocm:%[1]s\"\nsets = [\"images\"]\n",
+		release, strings.TrimPrefix(c.site.URL, "http://"))
+}
+
+func TestBisectPullsAnImageOnlyWhenNothingSmallerHelps(t *testing.T) {
 	testrig.Slow(t)
 	c := newCustomer(t)
-	c.use("[limits]\ndisk = \"600MB\"\n")
-	// Between these two releases, hipMemcpy2D stopped working out the direction of a copy.
+	c.use("[[rocm]]\nrelease = '5.2.3'\ndebian = 'bookworm'\n[[rocm]]\nrelease = '5.7.1'\ndebian = 'trixie'\n" +
+		c.imageTable("5.0.2") + c.imageTable("5.4.2") + c.imageTable("5.7.1") + c.imageTable("6.0.2"))
+	log := c.measure(Local, "bisect", "async/zero-size").ends(3, "between ROCm 5.2.3 (broken) and 5.7.1 (holds)")
+	got := regexp.MustCompile(`measuring ROCm \S+`).FindAllString(log, -1)
+	want := []string{"measuring ROCm 5.7.1", "measuring ROCm 5.2.3", "measuring ROCm 5.4.2"}
+	if diff := cmp.Diff(want, got); diff != "" || strings.Contains(log, "5.7.1 (image)") {
+		t.Errorf("%s\n%s", diff, log)
+	}
+}
+
+func TestBisectFindsTheFirstBadOfTwentyNightlies(t *testing.T) {
+	onlyWithEverySource(t)
+	// Between the first two of Debian's releases, hipMemcpy2D stopped working out the direction of a copy.
 	const changed, firstBad = "copy/2d-default-kind", 14
+	c := newCustomer(t)
+	c.use("[limits]\ndisk = '600MB'\n" + c.imageTable(nightlyOf(firstBad)))
 	runtimes := testrig.Runtimes(t)
 	for day := 1; day <= 20; day++ {
 		build := publisher.Build{Runtime: runtimes[0], Layout: publisher.TheRock}
@@ -95,33 +115,42 @@ func TestBisectFindsTheFirstBadOfTwentyNightlies(t *testing.T) {
 		}
 		c.site.PutTarball(nightlyOf(day), build.Tarball(t, nightlyOf(day)))
 	}
-	session := c.measure(Local, "bisect", changed, "--set", "nightlies")
+	session := c.measure(Local, "bisect", changed, "--set", "images,nightlies")
 	_ = session.Wait()
 	t.Log(session.log())
 	session.ends(0, "first bad nightly is "+nightlyOf(firstBad), "from the cache to stay within")
-	if downloads, kept := c.site.Downloads(".tar"), c.cached("*/opt"); len(downloads) > 7 || len(kept) > 2 {
+	if downloads, kept := c.site.Downloads(".tar"), c.cached("*/opt"); len(downloads) > 7 || len(kept) > 3 {
 		t.Errorf("it downloaded %q, and kept %q", downloads, kept)
 	}
 }
 
+// It starts from an empty cache, so the base is fetched without root too.
 func TestSourcesNeedNoRoot(t *testing.T) {
-	if !*everySource || os.Getuid() != 0 {
-		t.Skip("it starts from an empty cache as another user, so it needs -every-source and root")
+	onlyWithEverySource(t)
+	account, err := user.Lookup(rootlessUser)
+	if err != nil {
+		testrig.Lacking(t, "the user "+rootlessUser+", which `scripts/setup --all` makes")
 	}
-	_, err := user.Lookup("nobody")
-	must(t, err)
+	engine := startPodman(t, account)
 	c := newCustomer(t)
-	runtimes := testrig.Runtimes(t)
-	c.use(publications["apt"](t, c.site, publisher.Build{Runtime: runtimes[1]}) +
-		publications["therock"](t, c.site, publisher.Build{Runtime: runtimes[0]}))
+	build := publisher.Build{Runtime: testrig.Runtimes(t)[0], Layout: publisher.TheRock}
+	c.site.PutTarball(nightlyOf(23), build.Tarball(t, nightlyOf(23)))
+	c.use(publications["apt"](t, c.site, build))
 	must(t, os.Chmod(filepath.Dir(c.dir), 0o755))
 	must(t, os.Chmod(c.dir, 0o777))
-	c.env = append(c.env, "HOME="+c.dir, "HIPMATRIX_CACHE="+filepath.Join(c.dir, "empty"))
-	c.do("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups", "hipmatrix", "run",
-		"--executor", "local", "--store", c.store.Dir, "--gpu", "virtual:gfx90a", "--case", "async/malloc")
-	o, _ := c.stored()
-	want := map[string]string{"5.2.3 virtual:gfx90a async/malloc": "pass", "5.7.1 virtual:gfx90a async/malloc": "pass"}
-	if diff := cmp.Diff(want, verdicts(o, "amd")); diff != "" {
-		t.Error(diff)
+	c.env = append(c.env, "HOME="+c.dir, "HIPMATRIX_CACHE="+filepath.Join(c.dir, "empty"), "DOCKER_HOST="+engine.Host)
+	want := map[string]string{
+		"5.2.3 virtual:gfx90a async/malloc":            "pass",
+		nightlyOf(23) + " virtual:gfx90a async/malloc": "pass",
+	}
+	for _, executor := range []Executor{Local, Container} {
+		c.store.Dir = filepath.Join(c.dir, string(executor))
+		c.do("setpriv", "--reuid", account.Uid, "--regid", account.Gid, "--clear-groups",
+			"hipmatrix", "run", "--set", "quick,newest-nightly", "--case", "async/malloc",
+			"--executor", string(executor), "--store", c.store.Dir, "--gpu", "virtual:gfx90a")
+		o, _ := c.stored()
+		if diff := cmp.Diff(want, verdicts(o, "amd")); diff != "" {
+			t.Errorf("%s:\n%s", executor, diff)
+		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 // Fetch gets the selected runtimes and the virtual GPU ready for p.Executor, so
 // that a later run needs neither the network nor a compiler.
 func Fetch(ctx context.Context, p Params) error {
-	w, err := prepare(p, true)
+	w, err := prepare(ctx, p, true)
 	if err != nil {
 		return err
 	}

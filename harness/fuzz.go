@@ -50,7 +50,7 @@ func Fuzz(ctx context.Context, p FuzzParams) ([]string, error) {
 func fuzz(interrupt context.Context, p FuzzParams, base Params) ([]string, error) {
 	ctx, cancel := context.WithTimeout(interrupt, p.For-min(shutdownTime, p.For/10))
 	defer cancel()
-	w, err := prepareFuzzing(p, base)
+	w, err := prepareFuzzing(ctx, p, base)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func fuzz(interrupt context.Context, p FuzzParams, base Params) ([]string, error
 }
 
 // prepareFuzzing checks the request, and plans the cells that are compared.
-func prepareFuzzing(p FuzzParams, base Params) (*work, error) {
+func prepareFuzzing(ctx context.Context, p FuzzParams, base Params) (*work, error) {
 	switch {
 	case p.For <= 0:
 		return nil, errors.New("--for: give a time such as 10m")
@@ -104,7 +104,7 @@ func prepareFuzzing(p FuzzParams, base Params) (*work, error) {
 	if len(base.Variants) == 0 {
 		base.Variants = []string{selection.Plain}
 	}
-	w, err := prepare(base, !p.AllowPhysical)
+	w, err := prepare(ctx, base, !p.AllowPhysical)
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ func TestFuzzUsesAPhysicalGPUOnlyWhenAllowed(t *testing.T) {
 	}
 
 	p.GPUs = nil
-	w, err := prepareFuzzing(p, machine)
+	w, err := prepareFuzzing(t.Context(), p, machine)
 	must(t, err)
 	w.display.Close()
 	if gpu := w.plan.Cells[0].Target.Describe().Name; len(w.plan.Cells) != 2 || gpu != "virtual:gfx90a" {

@@ -46,7 +46,7 @@ type Job struct {
 // Plan says what a run of the selection would do. A physical GPU that the
 // selection names need not be in this machine.
 func Plan(s Selection) (*Outline, error) {
-	w, err := prepare(Params{Selection: s}, len(s.GPUs) > 0)
+	w, err := prepare(context.Background(), Params{Selection: s}, len(s.GPUs) > 0)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func Plan(s Selection) (*Outline, error) {
 // PlanWithDownloads is [Plan], and also asks the servers how large the archives and packages are that the cache lacks.
 // It downloads none of them. Warnings go to progress, which may be nil.
 func PlanWithDownloads(ctx context.Context, s Selection, progress io.Writer) (*Outline, error) {
-	w, err := prepare(Params{Selection: s, Progress: progress}, len(s.GPUs) > 0)
+	w, err := prepare(ctx, Params{Selection: s, Progress: progress}, len(s.GPUs) > 0)
 	if err != nil {
 		return nil, err
 	}
@@ -161,7 +161,7 @@ func Releases(s Selection) ([]string, error) {
 }
 
 func selectedRuntimes(ctx context.Context, c *config.Config, s Selection) ([]config.Runtime, error) {
-	sets, err := listChannels(ctx, c, s, nil)
+	sets, err := offerRuntimes(ctx, c, s, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +174,7 @@ func selectedRuntimes(ctx context.Context, c *config.Config, s Selection) ([]con
 // Cases returns the built-in cases and the project's own from the configuration, by id.
 func Cases(configPath string) ([]results.Case, error) {
 	everything := Selection{Config: configPath, Sets: []string{plan.AllSets}}
-	w, err := prepare(Params{Selection: everything}, true)
+	w, err := prepare(context.Background(), Params{Selection: everything}, true)
 	if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,8 @@ type Selection struct {
 	Variants []string
 	// Shard is "I/N" for the I-th of N parts of the cells.
 	Shard string
+	// NoImages leaves out the runtimes that come as container images, which are large.
+	NoImages bool
 }
 
 // Executor is a way of running cells.

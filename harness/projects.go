@@ -196,7 +196,7 @@ func reachesInto(pattern, id string) bool {
 // the tests of its projects and commands. What was measured with other files or options is left out.
 func StoredCases(p Params, stored []results.Case) ([]results.Case, error) {
 	p.Progress = nil
-	w, err := prepare(p, true)
+	w, err := prepare(context.Background(), p, true)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ import (
 
 // Run measures the selection into the store. With a [RigError] it may return a report too.
 func Run(ctx context.Context, p Params) (*Report, error) {
-	w, err := prepare(p, p.Executor == Slurm)
+	w, err := prepare(ctx, p, p.Executor == Slurm)
 	if err != nil {
 		return nil, err
 	}

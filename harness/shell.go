@@ -26,7 +26,7 @@ func Enter(ctx context.Context, p Params, command Command) (process *exec.Cmd, l
 		return nil, nil, err
 	}
 	p.Executor = Local
-	w, err := prepare(p, false)
+	w, err := prepare(ctx, p, false)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -5,6 +5,7 @@ package harness
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,7 +20,15 @@ import (
 )
 
 var everySource = flag.Bool("every-source", false,
-	"compare the whole suite on all four releases, through every source and under both executors")
+	"run the long checks of AMD's sources, and compare the whole suite on all four releases through each")
+
+// onlyWithEverySource leaves a test to `scripts/conformance sources`.
+func onlyWithEverySource(t *testing.T) {
+	t.Helper()
+	if !*everySource {
+		t.Skip("it takes long, and needs -every-source")
+	}
+}
 
 // ownCache gives the account a cache that starts without any of AMD's builds. What takes long to make is shared.
 func (a *account) ownCache() string {
@@ -71,6 +80,17 @@ func (c *customer) cached(pattern string) []string {
 	return names
 }
 
+// expectNothingUnneeded checks that no compiler, and no library that cases leave alone, was fetched or kept.
+func (c *customer) expectNothingUnneeded() {
+	c.t.Helper()
+	unneeded := slices.Concat(c.site.Downloads("llvm"), c.site.Downloads("rocblas"),
+		c.cached("*/compiler"), c.cached("*/opt/rocm/llvm/bin"), c.cached("*/opt/rocm/lib/llvm/bin"),
+		c.cached("*/opt/rocm/"+publisher.Unneeded))
+	if len(unneeded) > 0 {
+		c.t.Errorf("nothing needed %q", unneeded)
+	}
+}
+
 func archiveTable(t *testing.T, release, address string, file publisher.File) string {
 	sum, _ := file.Describe(t)
 	return fmt.Sprintf("[[rocm]]\nrelease = %q\narchive = %q\nsha256 = %q\n", release, address, sum)
@@ -105,32 +125,41 @@ func verdicts(o outcome, build string) map[string]string {
 	return o.summaries()
 }
 
+// trial is one of Debian's runtimes, published in one way and run under one executor.
+type trial struct {
+	publication string
+	runtime     testrig.Runtime
+	executor    Executor
+}
+
+func (tr trial) String() string {
+	return fmt.Sprintf("%s-%s-%s", tr.runtime.Release, tr.publication, tr.executor)
+}
+
+// everyTrial publishes each runtime in each way. The executors take turns, so that each meets all runtimes and all ways.
+func everyTrial(runtimes []testrig.Runtime) []trial {
+	var trials []trial
+	for i, runtime := range runtimes {
+		for j, name := range slices.Sorted(maps.Keys(publications)) {
+			trials = append(trials, trial{name, runtime, []Executor{Local, Container}[(i+j)%2]})
+		}
+	}
+	return trials
+}
+
 func TestEachSourceGivesTheOutcomesOfDebian(t *testing.T) {
 	testrig.Slow(t)
-	type trial struct {
-		publication string
-		runtime     testrig.Runtime
-		executor    Executor
-	}
 	runtimes := testrig.Runtimes(t)
-	// On these two releases the cases pass, fail and crash.
-	cases := []string{"async/zero-size", "async/null-stream", "copy/2d-default-kind", "kernel/printf"}
-	trials := []trial{
-		{"therock", runtimes[0], Local}, {"wheel", runtimes[0], Local},
-		{"classic", runtimes[1], Local}, {"apt", runtimes[1], Container},
-	}
+	// On this release the cases fail, crash and pass.
+	cases := []string{"async/zero-size", "async/null-stream", "kernel/printf"}
+	trials := []trial{{"wheel", runtimes[0], Local}, {"apt", runtimes[0], Container}}
 	if *everySource {
-		cases, trials = []string{"*"}, nil
-		for _, runtime := range runtimes {
-			for name := range publications {
-				trials = append(trials, trial{name, runtime, Local}, trial{name, runtime, Container})
-			}
-		}
+		cases, trials = []string{"*"}, everyTrial(runtimes)
 	}
 	direct := map[string]outcome{}
 	for _, trial := range trials {
 		release := trial.runtime.Release
-		t.Run(fmt.Sprintf("%s-%s-%s", release, trial.publication, trial.executor), func(t *testing.T) {
+		t.Run(trial.String(), func(t *testing.T) {
 			if trial.executor == Container {
 				testrig.Need(t, "docker")
 			}
@@ -149,31 +178,27 @@ func TestEachSourceGivesTheOutcomesOfDebian(t *testing.T) {
 			if len(got.SHA256) != 64 || got.LibraryHash != want.LibraryHash || (got.Executor == "local") != (trial.executor == Local) {
 				t.Errorf("the checksum is %q, the library %s and the executor %s", got.SHA256, got.LibraryHash, got.Executor)
 			}
-			if kept := c.cached("*/opt/rocm/" + publisher.Unneeded); len(kept) > 0 {
-				t.Errorf("%s was kept", kept)
-			}
+			c.expectNothingUnneeded()
 		})
 	}
 }
 
 func TestCompilerIsFetchedOnlyForDeviceCode(t *testing.T) {
-	testrig.Slow(t)
-	ways := []string{"apt"}
-	if *everySource {
-		ways = append(ways, "classic", "therock", "wheel")
-	}
-	for _, way := range ways {
-		t.Run(way, func(t *testing.T) {
+	onlyWithEverySource(t)
+	runtimes := testrig.Runtimes(t)
+	for _, trial := range []trial{
+		{"apt", runtimes[1], Container}, {"classic", runtimes[0], Local},
+		{"therock", runtimes[2], Container}, {"wheel", runtimes[3], Local},
+	} {
+		t.Run(trial.String(), func(t *testing.T) {
 			c := newCustomer(t)
-			c.use(publications[way](t, c.site, publisher.Build{Runtime: testrig.Runtimes(t)[1], WithCompiler: true}))
+			c.use(publications[trial.publication](t, c.site, publisher.Build{Runtime: trial.runtime, WithCompiler: true}))
 			plain := write(t, filepath.Join(c.dir, "plain.c"), "#include <hip/hip_runtime_api.h>\n"+
 				"int main(void) { void *p; return hipMalloc(&p, 64) != hipSuccess; }\n")
-			c.measure(Local, "try", plain).ends(0)
-			unneeded := slices.Concat(c.site.Downloads("llvm"), c.site.Downloads("rocblas"), c.cached("*/compiler"))
-			if len(unneeded) > 0 {
-				t.Errorf("a program with no device code brought %q", unneeded)
-			}
-			c.measure(Local, "try", filepath.Join(testrig.Repository(), "docs/examples/saxpy.hip")).ends(0, "its compiler")
+			c.measure(trial.executor, "try", plain).ends(0)
+			c.expectNothingUnneeded()
+			saxpy := filepath.Join(testrig.Repository(), "docs/examples/saxpy.hip")
+			c.measure(trial.executor, "try", saxpy).ends(0, "its compiler")
 			o, _ := c.stored()
 			expect(t, o.of(t, "try/plain"), "pass", "")
 			expect(t, o.of(t, "try/saxpy"), "pass", "")
@@ -187,7 +212,7 @@ func TestSlurmRunsAChannelWhoseServerTheNodesNeverAsk(t *testing.T) {
 	c := customerOf(cluster.account)
 	c.use("[slurm]\npoll = \"200ms\"\n")
 	runtimes := testrig.Runtimes(t)
-	repository := publisher.Build{Runtime: runtimes[1], Layout: publisher.Classic}
+	repository := publisher.Build{Runtime: runtimes[0], Layout: publisher.Classic}
 	c.site.PutRepository(repository, repository.Members(t), "focal")
 	const nightly = "10.1.0a20260823"
 	build := publisher.Build{Runtime: runtimes[0], Layout: publisher.TheRock}
@@ -197,7 +222,7 @@ func TestSlurmRunsAChannelWhoseServerTheNodesNeverAsk(t *testing.T) {
 	cluster.submit("run", "--set", "stable,newest-nightly", "--gpu", "virtual:gfx90a", "--case", "async/zero-size").ends(0)
 	o, _ := c.stored()
 	want := map[string]string{
-		"5.7.1 virtual:gfx90a async/zero-size":      "pass",
+		"5.2.3 virtual:gfx90a async/zero-size":      "fail",
 		nightly + " virtual:gfx90a async/zero-size": "fail",
 	}
 	if diff := cmp.Diff(want, verdicts(o, results.BuildAMD)); diff != "" {

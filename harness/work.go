@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"runtime"
@@ -35,7 +36,7 @@ type work struct {
 
 // prepare checks all input before anything is downloaded or written. The caller
 // closes the display. With elsewhere, this machine's GPUs do not count.
-func prepare(p Params, elsewhere bool) (*work, error) {
+func prepare(ctx context.Context, p Params, elsewhere bool) (*work, error) {
 	w := &work{Params: p, builtIn: cases.All()}
 	var err error
 	if w.config, err = config.Load(p.Config); err != nil {
@@ -51,7 +52,10 @@ func prepare(p Params, elsewhere bool) (*work, error) {
 	if err != nil {
 		return nil, err
 	}
-	selected := plan.Selection{Sets: p.Sets, ROCm: p.ROCm, GPUs: p.GPUs, Cases: coarsePatterns(p.Cases, suite), Variants: p.Variants}
+	if w.Sets, err = offerRuntimes(ctx, w.config, p.Selection, p.Progress); err != nil {
+		return nil, err
+	}
+	selected := plan.Selection{Sets: w.Sets, ROCm: p.ROCm, GPUs: p.GPUs, Cases: coarsePatterns(p.Cases, suite), Variants: p.Variants}
 	if selected.Shard, err = plan.ParseShard(p.Shard); err != nil {
 		return nil, err
 	}

@@ -31,14 +31,15 @@ The cases run on as few releases as possible.
 
 Results that are already in the store are not measured again. The search covers
 every release in matrix.toml, unless --set or --rocm chooses some. It passes over
-a release on which the cases are skipped or cannot run.
+a release on which the cases are skipped or cannot run. It pulls an image only
+when no smaller source can narrow the answer.
 
 Name a CASE as for "gate", a FILE or DIR as for "try", or a COMMAND as for "exec",
 with the flags that you gave there. For a project or a command, --case chooses
 among its tests.`,
 		Example: `  hipmatrix bisect async/zero-size
   hipmatrix bisect symbol:hipLaunchHostFunc --gpu virtual:gfx90a
-  hipmatrix bisect bug.cpp --set nightly
+  hipmatrix bisect bug.cpp --set stable
   hipmatrix bisect . --case try/mylib/pool
   hipmatrix bisect --name check -- make check`,
 	}
@@ -93,6 +94,7 @@ type bisection struct {
 	own    ownCases    // those whose ids the store tells
 
 	candidates []string // not yet tried
+	small      []string // the releases that need no image
 	tried      []string
 	rigFailed  []string // those of tried in which the rig failed
 
@@ -118,6 +120,10 @@ func (b *bisection) prepare(patterns []string) (err error) {
 	}
 	b.params.Resume = false
 	if b.candidates, err = harness.Releases(b.params.Selection); err != nil {
+		return err
+	}
+	withoutImages := harness.Selection{Config: b.params.Config, Sets: b.params.Sets, NoImages: true}
+	if b.small, err = harness.Releases(withoutImages); err != nil {
 		return err
 	}
 	if isTried {
@@ -156,7 +162,7 @@ func (b *bisection) search(ctx context.Context) error {
 		if err := b.review(); err != nil {
 			return err
 		}
-		next, more := b.gate.Next(b.candidates)
+		next, more := b.next()
 		if !more || b.unanswered != nil && len(b.tried) > len(b.rigFailed) {
 			return nil
 		}
@@ -164,6 +170,15 @@ func (b *bisection) search(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// next chooses the release to measure. One that comes only as an image waits until no other can narrow the answer.
+func (b *bisection) next() (release string, more bool) {
+	needsImage := func(release string) bool { return !slices.Contains(b.small, release) }
+	if release, more = b.gate.Next(slices.DeleteFunc(slices.Clone(b.candidates), needsImage)); more {
+		return release, true
+	}
+	return b.gate.Next(b.candidates)
 }
 
 // findTests measures what the store lacks on the newest release that builds the project, since only a build tells
@@ -185,6 +200,7 @@ func (b *bisection) findTests(ctx context.Context) (newest error) {
 func (b *bisection) measure(ctx context.Context, step harness.Params, release string) error {
 	b.say("measuring ROCm %s", release)
 	step.ROCm = []string{release}
+	step.NoImages = slices.Contains(b.small, release)
 	report, err := harness.Run(ctx, step)
 	switch {
 	case ctx.Err() != nil:
