@@ -25,6 +25,16 @@
   variables:
     NIGHTLY_EXECUTOR: local
 
+# A Windows runner's shell is PowerShell.
+.nightly-windows:
+  extends: .nightly-measure
+  script:
+    - go build -o "$env:TEMP/hipmatrix-$env:CI_JOB_ID/" ./cmd/...
+    - '& "$env:TEMP/hipmatrix-$env:CI_JOB_ID/hipmatrix.exe" nightly measure $env:NIGHTLY_JOB'
+  after_script:
+    - '& "$env:TEMP/hipmatrix-$env:CI_JOB_ID/hipmatrix.exe" nightly pack $env:NIGHTLY_JOB'
+    - Remove-Item -Recurse "$env:TEMP/hipmatrix-$env:CI_JOB_ID"
+
 .nightly-keep:
   extends: .nightly-debian
   stage: keep

@@ -22,6 +22,9 @@ func run(id string, runtime results.Runtime, library string, out runner.Reporter
 	if id == wire.HealthCase {
 		return checkHealth(runtime, library, out)
 	}
+	if id == wire.SurveyCase {
+		return survey(runtime, library, out)
+	}
 	all := definitions()
 	i := slices.IndexFunc(all, func(d definition) bool { return d.id == id })
 	if i < 0 {

@@ -77,6 +77,9 @@ func DiagnoseFor(ctx context.Context, s Selection, sysroot string) (*Diagnosis, 
 		return nil, err
 	}
 	system := host.System{Root: sysroot}
+	if system.IsWindows() {
+		return diagnoseWindows(ctx, c, s.Sets)
+	}
 	topology, err := system.Discover()
 	if err != nil {
 		return nil, err

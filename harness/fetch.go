@@ -12,7 +12,8 @@ import (
 // Fetch gets the selected runtimes and the virtual GPU ready for p.Executor, so
 // that a later run needs neither the network nor a compiler.
 func Fetch(ctx context.Context, p Params) error {
-	w, err := prepare(ctx, p, true)
+	// Which runtimes a Windows machine uses depends on the machine.
+	w, err := prepare(ctx, p, !p.system.IsWindows())
 	if err != nil {
 		return err
 	}
@@ -22,7 +23,9 @@ func Fetch(ctx context.Context, p Params) error {
 		return &RigError{err}
 	}
 	defer rig.close()
-	_, err = rig.virtualGPU()
+	if !w.system.IsWindows() {
+		_, err = rig.virtualGPU()
+	}
 	problems := []error{err}
 	for _, wanted := range w.plan.Runtimes() {
 		task := w.display.Start(wanted.Name())

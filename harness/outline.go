@@ -41,6 +41,8 @@ type Job struct {
 	Host   string   `json:"host"`
 	Runner []string `json:"runner"` // its labels
 	Args   []string `json:"args"`   // for `hipmatrix run`
+	// OS is the runner's operating system. JSON leaves Linux out.
+	OS results.OS `json:"os,omitzero"`
 }
 
 // Plan says what a run of the selection would do. A physical GPU that the
@@ -115,7 +117,7 @@ func jobs(hosts []config.Host, s Selection) []Job {
 			own.GPUs = host.GPUs
 		}
 		for shard := 1; shard <= host.Shards; shard++ {
-			job := Job{Name: host.Name, Host: host.Name, Runner: host.Runner}
+			job := Job{Name: host.Name, Host: host.Name, Runner: host.Runner, OS: host.OS}
 			if own.Shard = ""; host.Shards > 1 {
 				job.Name, own.Shard = fmt.Sprintf("%s-%d", host.Name, shard), fmt.Sprintf("%d/%d", shard, host.Shards)
 			}

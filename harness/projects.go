@@ -50,7 +50,7 @@ func ownOutputs() []string { return []string{"/proc/self/fd/1", "/proc/self/fd/2
 
 // findTests builds each project of the plan, and puts a case for each of its tests in its place.
 func (w *work) findTests(ctx context.Context) error {
-	if !slices.ContainsFunc(w.plan.Cases, config.Program.IsWholeProject) {
+	if !slices.ContainsFunc(w.plan.Cases, config.Program.IsWholeProject) || w.system.IsWindows() {
 		return nil
 	}
 	rig, err := w.rig(ctx)

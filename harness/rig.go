@@ -37,9 +37,21 @@ type rig struct {
 // fitsContainer reports whether an engine can run the runtime. A path, an image file and CUDA belong to the host.
 func fitsContainer(r config.Runtime) bool { return r.IsUnpacked() || r.Image != "" && !r.IsSIF() }
 
+// checkSystem says why the plan cannot be carried out on this operating system, or returns nil.
+func (w *work) checkSystem() error {
+	switch system := runtime.GOOS + "/" + runtime.GOARCH; system {
+	case "linux/amd64":
+		return nil
+	case "windows/amd64":
+		return w.checkForWindows()
+	default:
+		return fmt.Errorf("measuring needs Linux or Windows on x86-64; on %s hipmatrix only reads results", system)
+	}
+}
+
 func (w *work) rig(ctx context.Context) (*rig, error) {
-	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
-		return nil, fmt.Errorf("measuring needs Linux on x86-64; on %s/%s hipmatrix only reads results", runtime.GOOS, runtime.GOARCH)
+	if err := w.checkSystem(); err != nil {
+		return nil, err
 	}
 	probe, err := kit.FindProbe(ctx, version.Build(w.builtIn))
 	if err != nil {
@@ -57,6 +69,9 @@ func (w *work) rig(ctx context.Context) (*rig, error) {
 		local:    local.Executor{Probe: probe, Fetcher: source.NewFetcher(dir, w.config), System: w.system},
 		fallBack: w.Executor == "", display: w.display, shortcuts: shortcuts,
 		virtualGPU: sync.OnceValues(func() (string, error) { return kit.VirtualGPU(ctx, probe, dir) }),
+	}
+	if w.system.IsWindows() {
+		return r, nil
 	}
 	if w.Executor == Container && slices.ContainsFunc(w.plan.Cells, func(c plan.Cell) bool { return !fitsContainer(c.Runtime) }) {
 		w.display.Say("note: paths, image files and CUDA belong to this machine, and run outside containers")

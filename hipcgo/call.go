@@ -123,9 +123,10 @@ func (l *Library) Call(function string, arguments ...Argument) (Status, error) {
 }
 
 // passByValue rearranges a call's words, of which some are the addresses of structs of more than 16 bytes, with these
-// contents. On x86-64 such a struct takes no register, and lies on the stack. On AArch64 its address is passed.
+// contents. On Linux for x86-64 such a struct takes no register, and lies on the stack. On Windows and on AArch64 its
+// address is passed.
 func passByValue(words []int64, contents map[int][]byte) ([]int64, error) {
-	if runtime.GOARCH != "amd64" {
+	if runtime.GOARCH != "amd64" || runtime.GOOS == "windows" {
 		return words, nil
 	}
 	const registers = 6

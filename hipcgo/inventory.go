@@ -19,6 +19,9 @@ func (l *Library) Path() string {
 // versions. A function that is exported only under a C++ name counts too.
 func Symbols(path string) ([]string, error) {
 	file, err := elf.Open(path)
+	if err != nil && isDLL(path) {
+		return dllSymbols(path)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the symbols of %s: %w", path, err)
 	}

@@ -1,6 +1,6 @@
 // Package hipcgo calls a HIP runtime of release 5, 6 or 7, or CUDA in its place.
 //
-// It loads the runtime with dlopen, so it builds without ROCm, and hides what
+// It loads the runtime with dlopen or LoadLibrary, so it builds without ROCm, and hides what
 // differs between runtimes: functions, constants, statuses and struct fields all
 // go by the names that the newest HIP gives them. Every call is reported to a
 // Recorder before it is made, since a process says nothing after a crash.
@@ -12,7 +12,7 @@
 //
 // A runtime keeps the current device and the last error for each thread, so
 // callers lock their goroutine to one. The package compiles everywhere; Open
-// succeeds only on Linux with cgo.
+// succeeds on Windows, and on Linux with cgo.
 package hipcgo
 
 import (
@@ -126,6 +126,9 @@ func (l *Library) loadCompiler() (err error) {
 
 // compilerBeside returns the path of the run-time compiler that belongs to a runtime, or "".
 func compilerBeside(runtime string) string {
+	if isDLL(runtime) {
+		return compilerBesideDLL(runtime)
+	}
 	stem := "libhiprtc.so"
 	if strings.HasPrefix(filepath.Base(runtime), "libcudart") {
 		stem = "libnvrtc.so"

@@ -34,6 +34,23 @@ jobs:
           jobs=$(scripts/nightly jobs)
           echo "jobs=$jobs" >>"$GITHUB_OUTPUT"
 
+  windows:
+    name: unit tests on Windows
+    runs-on: windows-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - run: go build ./cmd/...
+      # The tests that want a compiler or a shell are for Linux. Without those on the path and without CI, they skip.
+      - run: |
+          mapfile -t packages <.ci/windows-packages.txt
+          PATH=$(dirname "$(command -v go)") CI='' CGO_ENABLED=0 go test -short "${packages[@]}"
+
   measure:
     # "scripts/nightly wait" finds these jobs by the first word of their name.
     name: measure ${{ matrix.id }}

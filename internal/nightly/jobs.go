@@ -9,6 +9,7 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/harness"
 	"github.com/hipmatrix/hipmatrix/internal/text"
+	"github.com/hipmatrix/hipmatrix/results"
 )
 
 // job is one runner's share of the night.
@@ -16,7 +17,7 @@ type job struct {
 	harness.Job
 	// ID is its name in a form fit for files and artifacts.
 	ID string `json:"id"`
-	// Hosted is set if any of the CI system's own runners will do.
+	// Hosted is set if any of the CI system's own Linux runners will do.
 	Hosted bool `json:"hosted"`
 }
 
@@ -38,7 +39,8 @@ func (n *Night) jobs() ([]job, error) {
 				other, planned.Name, id)
 		}
 		names[id] = planned.Name
-		jobs = append(jobs, job{Job: planned, ID: id, Hosted: !slices.Contains(planned.Runner, selfHosted)})
+		hosted := planned.OS == results.Linux && !slices.Contains(planned.Runner, selfHosted)
+		jobs = append(jobs, job{Job: planned, ID: id, Hosted: hosted})
 	}
 	return jobs, nil
 }
@@ -93,6 +95,9 @@ func (n *Night) PrintGitLab() error {
 			entry.Extends = ".nightly-measure"
 			isNoTag := func(label string) bool { return label == selfHosted }
 			entry.Tags = slices.DeleteFunc(slices.Clone(job.Runner), isNoTag)
+		}
+		if job.OS == results.Windows {
+			entry.Extends = ".nightly-windows"
 		}
 		if pipeline[measurePrefix+job.ID], err = json.Marshal(entry); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -25,6 +26,9 @@ type Tree struct {
 
 // Find returns the installation at prefix or, if prefix is empty, in the places where images keep it.
 func Find(prefix string) (Tree, error) {
+	if runtime.GOOS == "windows" {
+		return FindDLL(prefix)
+	}
 	// usr comes first: in a system's root, lib is a link into it, and the headers are there alone.
 	prefixes := []string{filepath.Join(prefix, "opt/rocm"), filepath.Join(prefix, "usr"), prefix, filepath.Join(prefix, "core")}
 	if prefix == "" {
@@ -79,6 +83,9 @@ func (t Tree) Include() string { return t.first("hip/hip_runtime_api.h", "includ
 
 // HIPCC returns the installation's own compiler, or "" if it has none that can run here.
 func (t Tree) HIPCC() string {
+	if runtime.GOOS == "windows" {
+		return t.windowsHIPCC()
+	}
 	dir := t.first("hipcc", "bin", "hip/bin")
 	if dir == "" || t.Loader != "" {
 		return ""

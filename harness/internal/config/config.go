@@ -91,6 +91,7 @@ type Host struct {
 	Name               string
 	Runner, Sets, GPUs []string
 	Shards             int
+	OS                 results.OS
 }
 
 // Program is a reproducer that counts as a case.

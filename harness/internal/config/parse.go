@@ -194,9 +194,13 @@ func (c *Config) readVariants(tables []tomlfile.Table) {
 
 func (c *Config) readHosts(tables []tomlfile.Table) {
 	for _, t := range tables {
-		t.Allow("name", "runner", "sets", "gpus", "shards")
+		t.Allow("name", "runner", "sets", "gpus", "shards", "os")
 		t.Require("name", "runner")
-		host := Host{checkName(t, "name", t.Text("name", "")), t.Texts("runner"), c.sets(t), gpuNames(t, "gpus"), t.Number("shards", 1, 1, 256)}
+		host := Host{
+			Name: checkName(t, "name", t.Text("name", "")), Runner: t.Texts("runner"),
+			Sets: c.sets(t), GPUs: gpuNames(t, "gpus"), Shards: t.Number("shards", 1, 1, 256),
+		}
+		host.OS = runnerSystem(t, host)
 		if slices.ContainsFunc(c.Hosts, func(h Host) bool { return h.Name == host.Name }) {
 			t.Fail("name", fmt.Sprintf("the name %q is taken", host.Name))
 		}

@@ -26,7 +26,12 @@ func (d Driver) String() string {
 }
 
 // Kernel returns the kernel's release.
-func (s System) Kernel() string { return readText(s.path("proc/sys/kernel/osrelease")) }
+func (s System) Kernel() string {
+	if s.IsWindows() {
+		return windowsRelease()
+	}
+	return readText(s.path("proc/sys/kernel/osrelease"))
+}
 
 // Driver reads which amdgpu is loaded.
 func (s System) Driver() Driver {
@@ -69,9 +74,9 @@ func packageRelease(version string) string {
 	return results.Release{Major: part(1), Minor: part(2), Patch: part(3)}.String()
 }
 
-// windows gives the oldest and newest ROCm that AMD supports on each packaged
+// supported gives the oldest and newest ROCm that AMD supports on each packaged
 // driver, from its user and kernel-space support matrix as of driver 31.50.
-var windows = map[string][2]string{
+var supported = map[string][2]string{
 	"5.3": {"5.1", "5.5"}, "5.4": {"5.2", "5.6"}, "5.5": {"5.3", "5.7"}, "5.6": {"5.4", "6.0"}, "5.7": {"5.5", "6.1"},
 	"6.0": {"5.6", "6.2"}, "6.1": {"5.7", "6.4"}, "6.2": {"6.0", "7.0"}, "6.3": {"6.1", "7.0"}, "6.4": {"6.1", "7.2"},
 	"30.10": {"6.2", newestInMatrix}, "30.20": {"6.3", newestInMatrix}, "30.30": {"6.3", newestInMatrix},
@@ -88,7 +93,7 @@ func (d Driver) OutsideSupport(rocm string) string {
 		release, _ := results.ParseRelease(text)
 		return fmt.Sprintf("%d.%d", release.Major, release.Minor)
 	}
-	window, known := windows[series(d.Release)]
+	window, known := supported[series(d.Release)]
 	tooNew := window[1] != newestInMatrix && results.CompareReleases(series(rocm), window[1]) > 0
 	if !known || results.CompareReleases(series(rocm), window[0]) >= 0 && !tooNew {
 		return ""

@@ -77,11 +77,11 @@ func (s System) CanReadKernelLog() bool {
 // Pseudonym names the machine without revealing anything about it.
 func (s System) Pseudonym() string {
 	name, _ := os.Hostname()
-	return "host-" + pseudonym(readText(s.path("etc/machine-id"))+name)
+	return "host-" + pseudonym(s.machineID()+name)
 }
 
 // Boot names the time since the machine last started.
-func (s System) Boot() string { return pseudonym(readText(s.path("proc/sys/kernel/random/boot_id"))) }
+func (s System) Boot() string { return pseudonym(s.bootID()) }
 
 func pseudonym(secret string) string {
 	hash := hmac.New(sha256.New, []byte(secret))

@@ -7,8 +7,5 @@ import "errors"
 // Group needs Linux.
 func (System) Group(string) (int, error) { return 0, errors.ErrUnsupported }
 
-// FreeSpace needs Linux.
-func FreeSpace(string) (uint64, error) { return 0, errors.ErrUnsupported }
-
 // KernelLog needs Linux.
 func (System) KernelLog(GPU) func() []string { return func() []string { return nil } }

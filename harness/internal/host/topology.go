@@ -1,5 +1,5 @@
-// Package host learns what the machine has, from sysfs and without ROCm: its
-// AMD GPUs, their driver, and who else is using them.
+// Package host learns what the machine has, without ROCm: its AMD GPUs, their driver, and who
+// else is using them. On Linux it reads sysfs, and on Windows the list of devices.
 package host
 
 import (

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	goruntime "runtime"
 	"slices"
 	"strings"
 	"time"
@@ -24,8 +25,9 @@ import (
 )
 
 // needsClang reports whether a program is built with a compiler that must be fetched for the runtime.
+// On Windows it is always built with an installed hipcc.
 func needsClang(runtime config.Runtime, p config.Program) bool {
-	if p.File == "" || !runtime.IsUnpacked() {
+	if p.File == "" || !runtime.IsUnpacked() || goruntime.GOOS == "windows" {
 		return false
 	}
 	if p.IsHosted() {

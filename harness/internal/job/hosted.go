@@ -32,6 +32,9 @@ func refuse(outcome results.Outcome, reason, output string) (wire.Job, *results.
 
 func (h hosted) Prepare(ctx context.Context, cell Cell) (wire.Job, *results.Finding, error) {
 	p := h.definition
+	if cell.Record.OS == results.Windows {
+		return refuse(results.Skip, "needs Linux: scripts, built programs, projects and commands run only there", "")
+	}
 	if reason := lacksFor(cell, p.Hosted); reason != "" {
 		return refuse(results.Skip, reason, "")
 	}

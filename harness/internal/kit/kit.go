@@ -15,7 +15,7 @@ import (
 // ProbeName is the probe's file name.
 const ProbeName = "hipmatrix-probe"
 
-const remedy = "build both from one clone with `go install ./cmd/...` (with a C compiler), or unpack one release archive"
+const remedy = "build both from one clone with `go install ./cmd/...` (on Linux, with a C compiler), or unpack one release archive"
 
 // FindProbe returns the probe beside this program, else the one on the search
 // path, after checking that it is of the given build.

@@ -28,6 +28,8 @@ type Selection struct {
 // Machine is the GPUs that a plan can count on.
 type Machine struct {
 	GPUs []host.GPU
+	// Targets are the GPUs of a Windows machine, which has none in GPUs.
+	Targets []target.Target
 	// Elsewhere means that the cells will run on other machines, so a GPU is taken by its name alone.
 	Elsewhere bool
 }

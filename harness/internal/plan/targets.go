@@ -22,7 +22,7 @@ type catalog struct {
 }
 
 func newCatalog(c *config.Config, machine Machine) catalog {
-	known := catalog{config: c, elsewhere: machine.Elsewhere}
+	known := catalog{config: c, present: machine.Targets, elsewhere: machine.Elsewhere}
 	for _, gpu := range amd.Targets(machine.GPUs) {
 		known.present = append(known.present, gpu)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,12 +22,15 @@ type Cell struct {
 	Provided source.Runtime
 	Session  *executor.Session
 	Record   *results.CellRecord
+	// Env holds variables for every job that are known only once the supervisor has started.
+	Env []string
 	// Spent is told the processor time of each process.
 	Spent func(time.Duration)
 }
 
 // Run runs one process. Trouble with the supervisor comes back as an error finding.
 func (c *Cell) Run(ctx context.Context, job wire.Job) wire.Attempt {
+	job.Env = slices.Concat(c.Env, job.Env)
 	reply, err := c.Session.Ask(ctx, wire.Request{Job: &job})
 	if err != nil {
 		return wire.Attempt{Finding: Fault(err)}
@@ -78,11 +82,7 @@ func (c *Cell) CheckHealth(ctx context.Context) (wire.Attempt, error) {
 func (c *Cell) recordRelease() error {
 	label := c.Runtime.Release
 	stated := cmp.Or(c.Provided.Release, c.Session.Ready.Release)
-	system := c.Record.OS
-	if c.Record.Wine != "" {
-		system = results.Linux // What answers under Wine is a Linux library.
-	}
-	release, basis, err := trueRelease(system, label, stated, c.Record.HIPVersion)
+	release, basis, err := trueRelease(librarySystem(c.Record.OS, c.Record.Wine), label, stated, c.Record.HIPVersion)
 	if err != nil {
 		return err
 	}
@@ -93,6 +93,20 @@ func (c *Cell) recordRelease() error {
 			c.Runtime.Source(), label, release, basis))
 	}
 	return nil
+}
+
+// librarySystem returns the system whose HIP versions apply. What answers under Wine is a Linux library.
+func librarySystem(system results.OS, wine string) results.OS {
+	if wine != "" {
+		return results.Linux
+	}
+	return system
+}
+
+// WindowsRelease names a runtime that no configuration labels, by what its files state and by its HIP version.
+func WindowsRelease(stated string, hip int, wine string) (string, error) {
+	release, _, err := trueRelease(librarySystem(results.Windows, wine), "", stated, hip)
+	return release, err
 }
 
 // Unhealthy returns the error of a cell whose health check ended so.

@@ -36,7 +36,7 @@ func (p Planned) Slot() string {
 // Record returns the cell as far as the plan knows it. Errors are filed under it if no machine ever opens the cell.
 func (p Planned) Record() results.CellRecord {
 	gpu := p.Target.Describe()
-	return results.CellRecord{Slot: p.Slot(), Cell: results.Cell{
+	record := results.CellRecord{Slot: p.Slot(), Cell: results.Cell{
 		ROCm:    p.Runtime.Release,
 		Build:   cmp.Or(gpu.Build, p.Runtime.Build),
 		GPU:     gpu.Name,
@@ -45,7 +45,12 @@ func (p Planned) Record() results.CellRecord {
 		Driver:  gpu.Driver,
 		Runtime: gpu.Runtime,
 		Variant: p.Variant.Name,
+		OS:      gpu.OS,
 	}}
+	if gpu.Wine != "" {
+		record.FileUnderWine(gpu.Wine)
+	}
+	return record
 }
 
 // RecordOn returns the cell as a rig knows it once its runtime is at hand, with the

@@ -36,6 +36,9 @@ type Description struct {
 	Driver string
 	// Count is how many physical GPUs share the column's work.
 	Count int
+	OS    results.OS
+	// Wine is the version of Wine, where that stands in for Windows.
+	Wine string
 }
 
 // Unknown stands for an arch or a driver until a machine has told it.

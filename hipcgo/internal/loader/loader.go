@@ -6,8 +6,8 @@
 //     free meets the same heap as in a plain C program.
 //   - Addresses are plain integers on the Go side and are never dereferenced there.
 //   - Every function is called with MaxArguments words. That is sound on the
-//     64-bit Linux ABIs for one that takes only integers and pointers: the caller
-//     owns the stack, and the callee ignores the words that it does not declare.
+//     64-bit ABIs of Linux and Windows for one that takes only integers and pointers:
+//     the caller owns the stack, and the callee ignores the words that it does not declare.
 package loader
 
 // MaxArguments is the most arguments that a function can take.

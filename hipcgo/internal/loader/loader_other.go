@@ -1,10 +1,10 @@
-//go:build !cgo || !linux
+//go:build !windows && (!cgo || !linux)
 
 package loader
 
 import "errors"
 
-var errNoLoader = errors.New("this build cannot load a runtime: that needs Linux and cgo")
+var errNoLoader = errors.New("this build cannot load a runtime: that needs Windows, or Linux and cgo")
 
 // Open always fails in this build, so nothing below is ever reached.
 func Open(string) (Library, error) { return 0, errNoLoader }

@@ -33,7 +33,7 @@ type Run struct {
 }
 
 // outsideSignals are those that a scheduler, a user or a kernel short of memory sends.
-var outsideSignals = []string{"SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGXCPU"}
+var outsideSignals = append(proc.OutsideExceptions(), "SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGXCPU")
 
 // Attempt gives the verdict on a run, without the time at which it ended.
 func Attempt(run Run) wire.Attempt {
@@ -101,6 +101,8 @@ func (r Run) finding() results.Finding {
 	case slices.Contains(outsideSignals, r.Exit.Signal):
 		return rigFault(r.ending() +
 			", which hipmatrix did not send: the machine may be out of memory, or a scheduler ended the job")
+	case r.Exit.LooksKilled && (!r.isProgram() || reached.Outcome == ""):
+		return rigFault("the process ended with " + r.ending() + ", as it does when Task Manager or taskkill ends it")
 	case r.Exit.Signal != "" || reached.Outcome == "" || !r.isProgram() && r.Exit.Status != 0:
 		return r.crash(reached)
 	}

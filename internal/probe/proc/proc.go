@@ -16,6 +16,7 @@ type Command struct {
 	// Mark, if set, is a setting in Env that no other job has. It identifies descendants that have lost their parent.
 	Mark string
 	// Output takes standard output and standard error, and Events is the process's descriptor 3.
+	// On Windows it is a handle, whose number is in the variable wire.EventFDVariable.
 	Output, Events *os.File
 }
 
@@ -28,10 +29,13 @@ type Limits struct {
 
 // Exit is how a process ended.
 type Exit struct {
-	// Signal names the signal that killed it, such as "SIGSEGV". If it is empty, Status is the exit status.
+	// Signal names the signal that killed it, such as "SIGSEGV", or on Windows the exception.
+	// If it is empty, Status is the exit status.
 	Signal string
 	Status int
-	CPU    time.Duration
+	// LooksKilled means that Status is the one that Windows's own tools give to a process that they end.
+	LooksKilled bool
+	CPU         time.Duration
 }
 
 // Sample is the state of a process and its descendants at one moment.

@@ -1,4 +1,4 @@
-//go:build !linux
+//go:build !linux && !windows
 
 package proc
 
@@ -15,7 +15,7 @@ const (
 	ProgramSuffix = ""
 )
 
-var errNotLinux = errors.New("jobs can be supervised only on Linux")
+var errNotLinux = errors.New("jobs can be supervised only on Linux and Windows")
 
 // Process is a process that was started.
 type Process struct{}

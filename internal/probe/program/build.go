@@ -74,6 +74,8 @@ type build struct {
 	genco string
 	// libraries are those that the program needs beside it if it links with them: their paths, by soname.
 	libraries map[string]string
+	// forWindows means that the compiler makes programs for Windows.
+	forWindows bool
 }
 
 // inFolder builds the source with the compiler that setUp describes.
@@ -132,14 +134,18 @@ func (b *build) all(ctx context.Context) (wire.Built, error) {
 			return wire.Built{}, err
 		}
 	}
-	functions, err := hipFunctions(b.dir, objects)
+	list, link := hipFunctions, b.link
+	if b.forWindows {
+		list, link = windowsFunctions, b.linkForWindows
+	}
+	functions, err := list(b.dir, objects)
 	if err != nil {
 		return wire.Built{}, err
 	}
 	if lacksKernels && usesDeviceCode(functions) {
 		return needsHIPCC(), nil
 	}
-	if built.Binary, err = b.link(ctx, objects, functions); err != nil {
+	if built.Binary, err = link(ctx, objects, functions); err != nil {
 		return wire.Built{}, err
 	}
 	return built, addLibraries(built, b.libraries)
@@ -152,7 +158,10 @@ func needsHIPCC() wire.Built {
 
 // compile makes an object or a code object of one file.
 func (b *build) compile(ctx context.Context, file results.File, object, kind string) error {
-	flags := slices.Concat([]string{"-D__HIP_PLATFORM_AMD__", "-pthread", "-fPIC"}, b.compileFlags)
+	flags := append([]string{"-D__HIP_PLATFORM_AMD__"}, b.compileFlags...)
+	if !b.forWindows {
+		flags = slices.Insert(flags, 1, "-pthread", "-fPIC")
+	}
 	for _, other := range filesOf(b.source) {
 		if include := "-I" + sourceDir + path.Dir(other.Name); !slices.Contains(flags, include) {
 			flags = append(flags, include)
@@ -212,6 +221,9 @@ func (b *build) run(ctx context.Context, stage stage, args []string) error {
 		err = ctx.Err()
 	}
 	exit, ended := errors.AsType[*exec.ExitError](err)
+	if b.forWindows {
+		output = []byte(strings.NewReplacer("\r\n", "\n", `\`, "/").Replace(string(output)))
+	}
 	message := strings.NewReplacer(sourceDir+"./", "", sourceDir, "").Replace(string(output))
 	return &failure{stage: stage, message: message, cause: err, exited: ended && exit.Exited()}
 }

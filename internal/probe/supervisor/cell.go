@@ -1,7 +1,6 @@
 package supervisor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/hipmatrix/hipmatrix/internal/probe/proc"
-	"github.com/hipmatrix/hipmatrix/internal/probe/program"
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 	"github.com/hipmatrix/hipmatrix/internal/rocm"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -52,7 +50,7 @@ func (c *cell) prepare(setup wire.Setup) (*wire.Ready, error) {
 		if c.tree, err = rocm.Find(setup.Prefix); err != nil {
 			return nil, err
 		}
-		c.compiler = cmp.Or(c.tree.HIPCC(), program.HostCompiler())
+		c.compiler = c.findCompiler()
 		ready = &wire.Ready{Library: c.tree.Library, Release: c.tree.Release(), ROCr: c.tree.ROCr(), Compiler: c.compiler}
 	}
 	if filepath.IsAbs(ready.Library) {
@@ -68,12 +66,9 @@ func (c *cell) prepare(setup wire.Setup) (*wire.Ready, error) {
 var errNoHeaders = errors.New("this runtime comes without HIP's headers, so no reproducer can be compiled against it")
 
 func (c *cell) build(ctx context.Context, source wire.Build) (*wire.Built, error) {
-	if c.tree.Include() == "" {
-		return nil, errNoHeaders
-	}
 	c.busy.RLock()
 	defer c.busy.RUnlock()
-	built, err := program.Toolchain{Compiler: c.compiler, Include: c.tree.Include()}.Build(ctx, source)
+	built, err := c.compile(ctx, source)
 	return &built, err
 }
 

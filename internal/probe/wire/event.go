@@ -91,4 +91,5 @@ type Found struct {
 	Integrated    bool   `json:"integrated,omitempty"` // the device shares the host's memory
 	FreeMemory    uint64 `json:"free_memory,omitempty"`
 	TotalMemory   uint64 `json:"total_memory,omitempty"`
+	GPUs          []GPU  `json:"gpus,omitempty"` // only from SurveyCase
 }

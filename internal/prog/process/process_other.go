@@ -1,4 +1,4 @@
-//go:build !cgo || !linux
+//go:build !windows && (!cgo || !linux)
 
 package process
 

@@ -1,3 +1,5 @@
 package process
 
-func runnableThreads() int { return 1 }
+import "github.com/hipmatrix/hipmatrix/internal/probe/proc"
+
+func runnableThreads() int { return proc.RunnableThreads() }

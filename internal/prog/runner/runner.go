@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	goruntime "runtime"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -85,6 +86,10 @@ func readFile(path string) (*prog.Program, error) {
 func Run(program *prog.Program, runtime results.Runtime, path string, out Reporter) error {
 	if len(program.Steps) == 0 {
 		out.Verdict(prog.Verdict{Outcome: results.Pass})
+		return nil
+	}
+	if reason := program.NeedsLinux(); reason != "" && goruntime.GOOS != "linux" {
+		out.Verdict(prog.Verdict{Outcome: results.Skip, Reason: reason})
 		return nil
 	}
 	for _, variable := range program.Env {
