@@ -2,10 +2,25 @@
 
 #include "../core/host.h"
 
+enum { SMALL_ROOM = 128 << 10, HUGE_PAGE = 2 << 20 };
+
+// An input can hold megabytes of headers. In ordinary pages, the faults would take longer than the rest of a replay.
+static void make_room(struct draft *draft, size_t needed) {
+  size_t room = needed <= SMALL_ROOM ? SMALL_ROOM : (needed / HUGE_PAGE + 4) * HUGE_PAGE;
+  char *bytes = host_map(0, room, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+  if (room > SMALL_ROOM) madvise(bytes, room, MADV_HUGEPAGE);
+  if (draft->size) memcpy(bytes, draft->bytes, draft->size);
+  draft_free(draft);
+  draft->bytes = bytes;
+  draft->room = room;
+}
+
+void draft_free(struct draft *draft) { host_unmap(draft->bytes, draft->room); }
+
 char *draft_reserve(struct draft *draft, size_t size) {
-  size_t start = draft->size;
-  draft->size += sizeof size + size;
-  draft->bytes = host_resize(draft->bytes, draft->size);
+  size_t start = draft->size, end = start + sizeof size + size;
+  if (end > draft->room) make_room(draft, end);
+  draft->size = end;
   memcpy(draft->bytes + start, &size, sizeof size);
   return draft->bytes + start + sizeof size;
 }

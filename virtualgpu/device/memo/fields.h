@@ -3,10 +3,10 @@
 
 #include "../core/base.h"
 
-// A draft collects fields on the heap. It starts zeroed, and its owner frees the bytes.
+// A draft collects fields in memory. It starts zeroed, and its owner calls draft_free.
 struct draft {
   char *bytes;
-  size_t size;
+  size_t size, room;
   // is_flawed says that something which belongs in it could not be had.
   bool is_flawed;
 };
@@ -15,6 +15,7 @@ struct draft {
 char *draft_reserve(struct draft *draft, size_t size);
 void draft_add(struct draft *draft, const void *bytes, size_t size);
 void draft_add_number(struct draft *draft, uint64_t number);
+void draft_free(struct draft *draft);
 
 struct span {
   const char *bytes;

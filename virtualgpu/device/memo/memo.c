@@ -92,14 +92,14 @@ static void record(struct call *call, const char *path) {
     draft_add(&entry, output.bytes, output.size);
     append(path, &entry);
   }
-  free(output.bytes);
-  free(entry.bytes);
+  draft_free(&output);
+  draft_free(&entry);
 }
 
 static bool is_empty(handle set) {
   struct draft fields = {0};
   action_describe_set(&fields, set);
-  free(fields.bytes);
+  draft_free(&fields);
   return !fields.size && !fields.is_flawed;
 }
 
@@ -113,7 +113,7 @@ int memo_do_action(int action, handle settings, handle input, handle output) {
   if (!is_usable || !replay(&call)) status = comgr_find()->do_action(action, settings, input, output);
   const char *record_path = getenv("HIPMATRIX_MEMO_RECORD");
   if (record_path && is_usable && status == COMGR_SUCCESS) record(&call, record_path);
-  free(call.input_fields.bytes);
-  free(call.settings_fields.bytes);
+  draft_free(&call.input_fields);
+  draft_free(&call.settings_fields);
   return status;
 }
