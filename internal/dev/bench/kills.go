@@ -31,7 +31,7 @@ func (b *bench) kills() {
 
 func (b *bench) killMixedRun(kills int) {
 	selection := b.mixedRun("local")
-	undisturbed := rowsOf(b.hipmatrix(b.oneArchRun("local", selection...)...))
+	undisturbed := rowsOf(b.runUndisturbed("local", selection))
 
 	store, temporary := results.Store{Dir: b.scratch()}, b.scratch()
 	resumption := func() *exec.Cmd {

@@ -46,8 +46,10 @@ type part struct {
 
 func (b *bench) parts() []part {
 	return []part{
-		{name: "released", run: b.released},
+		{name: "suite", run: b.firstSuite},
 		{name: "per-case", run: b.perCase},
+		{name: "releases", run: b.releases},
+		{name: "gate", run: b.shippedGate},
 		{name: "matrix", run: b.matrix},
 		{name: "docker-run", run: b.dockerRun},
 		{name: "history", run: b.history},
@@ -66,7 +68,9 @@ func (b *bench) choose(names []string) []part {
 	}
 	var chosen []part
 	for _, name := range names {
-		named := slices.DeleteFunc(b.parts(), func(p part) bool { return p.name != name && (name != "stress" || !p.isStress) })
+		named := slices.DeleteFunc(b.parts(), func(p part) bool {
+			return p.name != name && (name != "stress" || !p.isStress)
+		})
 		if len(named) == 0 {
 			log.Fatalf("no benchmark is named %q: scripts/bench lists them", name)
 		}
@@ -87,7 +91,9 @@ func main() {
 	fmt.Printf("%d cores\n", runtime.GOMAXPROCS(0))
 	b.hipmatrix(b.oneArchRun("container", "--case", "memory/malloc")...) // This downloads, imports and warms the caches.
 	for _, part := range parts {
+		started := time.Now()
 		part.run()
+		fmt.Printf("  (%s took %.0f s)\n", part.name, time.Since(started).Seconds())
 	}
 	if b.missed && !b.trial {
 		os.Exit(1)

@@ -5,9 +5,11 @@ package main
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/hipmatrix/hipmatrix/internal/system/child"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -38,11 +40,29 @@ func (b *bench) mixedRun(executor string) []string {
 	return append(selection, "--config", config)
 }
 
+// runUndisturbed makes the run that others are compared with. The comparison says nothing about
+// kernels and projects unless those work here.
+func (b *bench) runUndisturbed(executor string, selection []string) cost {
+	run := b.hipmatrix(b.oneArchRun(executor, selection...)...)
+	passes := 0
+	for _, r := range rowsOf(run) {
+		if area, _, _ := strings.Cut(r.Case, "/"); area != "own" && area != "sums" {
+			continue
+		}
+		if r.Outcome != results.Pass {
+			log.Fatalf("%s: %s", r, r.Reason)
+		}
+		passes++
+	}
+	fmt.Printf("  %d results of programs and projects pass when undisturbed\n", passes)
+	return run
+}
+
 // busy compares runs on an oversubscribed machine with quiet ones.
 func (b *bench) busy() {
 	for _, executor := range []string{"container", "local"} {
 		selection := b.mixedRun(executor)
-		quiet := b.hipmatrix(b.oneArchRun(executor, selection...)...)
+		quiet := b.runUndisturbed(executor, selection)
 		for range b.rounds {
 			loaded := b.besideBusyLoops(b.oneArchRun(executor, selection...))
 			b.atMost("outcomes that differ under load, "+executor, countDifferences(rowsOf(loaded), rowsOf(quiet)), 0,

@@ -37,12 +37,12 @@ func (b *bench) buildFirstRelease() func(args ...string) cost {
 		command.Dir = b.dir
 		return timed(command)
 	}
-	hipmatrix(b.oneArchRun("container", "--case", "memory/malloc")...)
+	hipmatrix("run", "--executor", "container", "--gpu", oneArch, "--case", "memory/malloc", "--store", b.scratch())
 	return hipmatrix
 }
 
-// released compares the two builds on the first release's cases.
-func (b *bench) released() {
+// firstSuite compares the two builds on the first release's cases.
+func (b *bench) firstSuite() {
 	first := b.buildFirstRelease()
 	var suite []results.Case
 	check(json.Unmarshal(first("list", "--format", "json").stdout, &suite))
