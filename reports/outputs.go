@@ -14,6 +14,8 @@ import (
 func WriteOutputs(w io.Writer, m *results.Matrix) error {
 	out := newTerminal(w)
 	for _, t := range tablesOf(m) {
+		// A build's message is often that of many tests, so it is shown only for the first.
+		firstWith := map[string]string{}
 		for _, definition := range t.matrix.Cases {
 			for _, n := range notesOf(t.matrix.Of(definition.ID), outputOf) {
 				heading := t.places.Name(n.cells) + " (" + string(n.cells[0].Device) + ")"
@@ -21,6 +23,11 @@ func WriteOutputs(w io.Writer, m *results.Matrix) error {
 					heading = text.Line(definition.ID) + " in " + heading
 				}
 				explanation, output, _ := strings.Cut(n.text, "\n")
+				if first, shown := firstWith[n.text]; shown {
+					output = "(the same message as for " + text.Line(first) + ")"
+				} else if output != "" && strings.HasPrefix(explanation, string(results.Missing)) {
+					firstWith[n.text] = definition.ID
+				}
 				out.paragraph("", bold, heading+": "+explanation)
 				for text := range strings.Lines(output) {
 					out.line("  | " + strings.TrimSuffix(text, "\n"))

@@ -2,6 +2,7 @@ package results
 
 import (
 	"cmp"
+	"encoding/base64"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,17 @@ const (
 type File struct {
 	Name string `json:"name"`
 	Text string `json:"text"`
+	// Base64 holds a data file that is not text, whose Text is empty.
+	Base64 string `json:"base64,omitempty"`
+}
+
+// Content returns the file's bytes.
+func (f File) Content() []byte {
+	if f.Base64 == "" {
+		return []byte(f.Text)
+	}
+	content, _ := base64.StdEncoding.DecodeString(f.Base64) // Only a file that was just read is ever run.
+	return content
 }
 
 // Case is the definition of one claim about the runtime.

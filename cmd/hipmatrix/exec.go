@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 
 	"github.com/spf13/cobra"
 
@@ -94,6 +95,8 @@ The exit status is the command's.`,
 		process.Stdin = command.InOrStdin()
 		process.Stdout = os.Stdout
 		process.Stderr = os.Stderr
+		// Ctrl-C is for the debugger or the shell, however often it is pressed.
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 		err = process.Run()
 		if exit, ended := errors.AsType[*exec.ExitError](err); ended && exit.Exited() {
 			return exitError{status: exit.ExitCode()}

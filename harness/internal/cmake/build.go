@@ -33,6 +33,8 @@ type Params struct {
 	Digest string
 	// Dir is kept between builds. It takes a copy of the project, and the build folder.
 	Dir string
+	// Cache holds the release and Dir. Messages leave its path out.
+	Cache string
 	// Flags go to the cmake that configures.
 	Flags []string
 	// Targets, if there are any, are all that is built, and only the tests that run them are listed.

@@ -39,7 +39,7 @@ func (p Params) errorsByTarget(output string) map[string]string {
 
 // tidy leaves of a tool's output what begins with its first error, without the lines of progress and our folders.
 func (p Params) tidy(output string) string {
-	output = strings.NewReplacer(p.source()+"/", "", p.binary(), "BUILD").Replace(output)
+	output = strings.NewReplacer(p.source()+"/", "", p.binary(), "BUILD", p.Cache, "CACHE").Replace(output)
 	var kept strings.Builder
 	for line := range strings.Lines(output) {
 		if !chatter().MatchString(line) && (kept.Len() > 0 || errorLine().MatchString(line)) {

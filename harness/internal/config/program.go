@@ -1,7 +1,9 @@
 package config
 
 import (
+	"bytes"
 	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/hipmatrix/hipmatrix/internal/probe/pattern"
 	"github.com/hipmatrix/hipmatrix/internal/probe/program"
@@ -29,6 +32,7 @@ const (
 var (
 	idPattern  = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]{0,59}/[a-z0-9][a-z0-9_.-]{0,99}$`)
 	notInID    = regexp.MustCompile(`[^\pL\pN_.-]+`)
+	codeFile   = regexp.MustCompile(`(?i)\.([ch](c|h|pp|xx)?|hip|cuh?|inc|inl|py|sh|bash|jl)$`)
 	hipCall    = regexp.MustCompile(`\b(hip[A-Z]\w*)\s*\(`)
 	skipStatus = regexp.MustCompile(`hipmatrix: skip-status (\d{1,3})\b`)
 	// directive matches a comment on a line of its own that does what a flag of try does.
@@ -146,13 +150,28 @@ func readSource(path string) (string, error) {
 	return source, nil
 }
 
+// readCompanion reads a file that goes with a reproducer. Text is read as a source is, and other data byte for byte.
+func readCompanion(path string) (results.File, error) {
+	// This also refuses a file that is too large.
+	if _, err := textfile.Read(path, maxReproducer); err != nil {
+		return results.File{}, err
+	}
+	data, err := os.ReadFile(path)
+	isText := utf8.Valid(data) && !bytes.ContainsRune(data, 0)
+	if err == nil && !isText && !codeFile.MatchString(path) {
+		return results.File{Base64: base64.StdEncoding.EncodeToString(data)}, nil
+	}
+	content, err := readText(path)
+	return results.File{Text: content}, err
+}
+
 // readWith reads the files that go with a reproducer. One that lies below the
 // reproducer's folder keeps its place there, and any other is put beside it.
 func readWith(reproducer string, paths []string) ([]results.File, error) {
 	var files []results.File
 	taken := []string{filepath.Base(reproducer), "reproducer"}
 	for _, path := range paths {
-		content, err := readText(path)
+		file, err := readCompanion(path)
 		dir, dirErr := filepath.Abs(filepath.Dir(reproducer))
 		absolute, pathErr := filepath.Abs(path)
 		if err := errors.Join(err, dirErr, pathErr); err != nil {
@@ -166,7 +185,8 @@ func readWith(reproducer string, paths []string) ([]results.File, error) {
 			return nil, fmt.Errorf("%s cannot go with %s, because the name %s is taken", path, reproducer, name)
 		}
 		taken = append(taken, name)
-		files = append(files, results.File{Name: filepath.ToSlash(name), Text: content})
+		file.Name = filepath.ToSlash(name)
+		files = append(files, file)
 	}
 	return files, nil
 }

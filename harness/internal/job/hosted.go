@@ -47,7 +47,7 @@ func (h hosted) Prepare(ctx context.Context, cell Cell) (wire.Job, *results.Find
 	request.Judge = p.Judge
 	request.Files = map[string][]byte{}
 	for _, file := range p.With {
-		request.Files[file.Name] = []byte(file.Text)
+		request.Files[file.Name] = file.Content()
 	}
 	digest := p.Hosted.Digest
 	switch p.Hosted.Kind {

@@ -131,7 +131,7 @@ func (b *builds) buildParams(ctx context.Context, cell Cell, p config.Program) (
 		flags = append(flags, "-D"+variable+"="+cell.Arch)
 	}
 	return cmake.Params{
-		Project: p.Hosted.Folder, Digest: p.Hosted.Digest,
+		Project: p.Hosted.Folder, Digest: p.Hosted.Digest, Cache: cacheDir,
 		Dir:   filepath.Join(cacheDir, cache.WorkKind, fmt.Sprintf("%s-%s-%.6x", cell.Runtime.Release, cell.Arch, key)),
 		Flags: append(flags, p.Flags...), Targets: p.Targets, Env: w.withEnv(p.Env), Jobs: cap(cell.Rig.Processors),
 	}, nil

@@ -2,15 +2,20 @@
 package junit
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/xml"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/internal/text/lazyregexp"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -34,10 +39,31 @@ type comment struct {
 	Text    string `xml:",chardata"`
 }
 
+// controlCharacter matches what XML forbids, and runners still copy from a test's coloured output.
+var controlCharacter = lazyregexp.New(`[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:27|x1[bB]);`)
+
+// Merge makes one test of those that share a name, as parameterised tests often do. A failure of any of them is its
+// result, and a skip only if all were skipped. The tests are then in the order of their names.
+func Merge(tests []wire.Test) []wire.Test {
+	precedence := []results.Outcome{results.Fail, results.Pass, results.Skip}
+	slices.SortFunc(tests, func(a, b wire.Test) int {
+		byOutcome := slices.Index(precedence, a.Outcome) - slices.Index(precedence, b.Outcome)
+		return cmp.Or(strings.Compare(a.Name, b.Name), byOutcome, strings.Compare(a.Reason, b.Reason))
+	})
+	return slices.CompactFunc(tests, func(a, b wire.Test) bool { return a.Name == b.Name })
+}
+
 // Read returns a report's tests. XML of another kind has none, and a report that is cut short is an error.
 func Read(report io.Reader) ([]wire.Test, error) {
-	decoder := xml.NewDecoder(report)
+	content, err := io.ReadAll(transform.NewReader(report, unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return nil, err
+	}
+	decoder := xml.NewDecoder(bytes.NewReader(controlCharacter().ReplaceAll(content, nil)))
 	decoder.CharsetReader = func(name string, input io.Reader) (io.Reader, error) {
+		if strings.HasPrefix(strings.ToLower(name), "utf-16") {
+			return input, nil // Its byte-order mark has had it decoded.
+		}
 		encoding, err := htmlindex.Get(name)
 		if err != nil {
 			return nil, err
@@ -46,7 +72,9 @@ func Read(report io.Reader) ([]wire.Test, error) {
 	}
 	for {
 		token, err := decoder.Token()
-		if err != nil {
+		if err != nil && bytes.Contains(content, []byte("<testcase")) {
+			return nil, err
+		} else if err != nil {
 			return nil, nil
 		}
 		start, isStart := token.(xml.StartElement)

@@ -4,7 +4,14 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
+
+func inUTF16(text string) string {
+	encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	return encoded
+}
 
 func TestReports(t *testing.T) {
 	for report, want := range map[string]string{
@@ -18,10 +25,16 @@ func TestReports(t *testing.T) {
 		`<project><testcase name="a"/></project>`:                                                   "",
 		`not XML`:                               "",
 		`<testsuite><testcase name="a"/><testc`: "an error",
+
+		"<testsuite><testcase name='a'><failure>\x1bred&#27;</failure></testcase></testsuite>":        "a fail red; ",
+		"<?xml version='1.0' encoding='unheard-of'?><testsuite><testcase name='a'/></testsuite>":      "an error",
+		inUTF16("<?xml version='1.0' encoding='UTF-16'?><testsuite><testcase name='é'/></testsuite>"): "é pass; ",
+		`<testsuite><testcase name="a"/><testcase name="b"><skipped/></testcase>
+			<testcase name="a"><failure/></testcase><testcase name="b"/></testsuite>`: "a fail the test failed; b pass; ",
 	} {
 		tests, err := Read(strings.NewReader(report))
 		got := ""
-		for _, test := range tests {
+		for _, test := range Merge(tests) {
 			got += strings.TrimSpace(fmt.Sprint(test.Name, " ", test.Outcome, " ", test.Reason)) + "; "
 		}
 		if err != nil {

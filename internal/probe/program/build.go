@@ -101,7 +101,7 @@ func inFolder(ctx context.Context, source wire.Build, setUp func(*build) error) 
 func contents(files []results.File) map[string][]byte {
 	byName := map[string][]byte{}
 	for _, file := range files {
-		byName[file.Name] = []byte(file.Text)
+		byName[file.Name] = file.Content()
 	}
 	return byName
 }

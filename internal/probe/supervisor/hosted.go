@@ -79,7 +79,7 @@ func newTests(dir string, earlier map[string]time.Time) ([]wire.Test, error) {
 	if len(tests) > maxTests {
 		return nil, fmt.Errorf("the JUnit reports have %d tests, and at most %d can be kept", len(tests), maxTests)
 	}
-	return tests, nil
+	return junit.Merge(tests), nil
 }
 
 func readReport(path string) ([]wire.Test, error) {

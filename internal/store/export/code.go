@@ -28,14 +28,15 @@ func (r *redactor) definition(in results.Case) *results.Case {
 	if (in.Public || in.Source == own.Source) && isPlainAddress(in.Source) {
 		out.Source = r.asked.remove(in.Source)
 	}
-	texts := slices.Concat([]string{in.Reproducer}, in.Flags, in.Args)
+	texts := slices.Concat([]string{in.Reproducer}, in.Flags, in.Args, in.Targets, in.Packages)
 	for _, file := range in.With {
-		texts = append(texts, file.Name, file.Text)
+		texts = append(texts, file.Name, file.Text, file.Base64, string(file.Content()))
 	}
-	public := in.Public || in.Reproducer == own.Reproducer && len(texts) == 1
+	public := in.Public || own.ID != "" && in.Reproducer == own.Reproducer && len(texts) == 1
 	// Code is never sent altered or in part.
 	if public && !slices.ContainsFunc(texts, func(text string) bool { return r.words(text) != text }) {
 		out.Reproducer, out.With, out.Flags, out.Args = in.Reproducer, in.With, in.Flags, in.Args
+		out.Targets, out.Packages = in.Targets, in.Packages
 	}
 	delete(r.privateCode, in.ID)
 	if !public {
@@ -68,14 +69,19 @@ func linesOf(texts []string) code {
 // quotedLine is how compilers show a line of source, as in "   12 | int x;".
 var quotedLine = regexp.MustCompile(`^\s*\d+ \|`)
 
-// removeFrom takes the lines of a private program out of a compiler's messages. Without a program it changes nothing.
+// caretLine is what a compiler puts under a line of source, which older ones show without its number.
+var caretLine = regexp.MustCompile(`^[ ~]*\^[ ~]*$`)
+
+// removeFrom takes the lines of private code out of a compiler's messages. The code of a project is not known, and
+// its lines are told by how they are shown. For a case that is not private, it changes nothing.
 func (c code) removeFrom(text string) string {
-	if len(c) == 0 {
+	if c == nil {
 		return text
 	}
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		if quotedLine.MatchString(line) || c[strings.Join(strings.Fields(line), " ")] {
+		isPointedAt := i+1 < len(lines) && caretLine.MatchString(lines[i+1])
+		if isPointedAt || quotedLine.MatchString(line) || c[strings.Join(strings.Fields(line), " ")] {
 			lines[i] = removed
 		}
 	}

@@ -67,6 +67,18 @@ func TestACompilersQuotesOfPrivateCodeStayBehind(t *testing.T) {
 	}
 }
 
+func TestACompilersQuotesOfAProjectStayBehind(t *testing.T) {
+	store := results.Store{Dir: t.TempDir()}
+	const said = "a.cpp:2:3: error: no such function\n    2 |   hipNew(formula(1));\n  hipOld(formula(2));\n  ^~~~~~"
+	write(t, store, results.Header{ID: "j", Run: "r"},
+		results.Record{Case: &results.Case{ID: "tests/a"}},
+		results.Record{Cell: &results.CellRecord{Cell: gfx90a}},
+		results.Record{Entry: &results.Entry{Case: "tests/a", Finding: results.Finding{Outcome: results.Missing, Output: said}}})
+	if sent, _, _ := send(t, Params{Store: store, KeepLogs: true}); strings.Contains(sent, "formula") {
+		t.Errorf("the archive has the project's code:\n%s", strings.ReplaceAll(sent, "\x00", ""))
+	}
+}
+
 // field is one string in a record, by the path of Go names that leads to it.
 type field struct {
 	path string
