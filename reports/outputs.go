@@ -4,20 +4,26 @@ import (
 	"io"
 	"strings"
 
+	"github.com/hipmatrix/hipmatrix/internal/store/rerun"
 	"github.com/hipmatrix/hipmatrix/internal/text"
 	"github.com/hipmatrix/hipmatrix/reports/internal/view"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
 // WriteOutputs prints what each case wrote and why it ended as it did, once
-// for all the cells that agree. It leaves out results that have neither.
+// for all the cells that agree. It leaves out results that have neither, and
+// the passes of a project's tests, unless only one test ran.
 func WriteOutputs(w io.Writer, m *results.Matrix) error {
 	out := newTerminal(w)
 	for _, t := range tablesOf(m) {
 		// A build's message is often that of many tests, so it is shown only for the first.
 		firstWith := map[string]string{}
 		for _, definition := range t.matrix.Cases {
-			for _, n := range notesOf(t.matrix.Of(definition.ID), outputOf) {
+			describe := outputOf
+			if rerun.IsTest(definition) && len(t.matrix.Cases) > 1 {
+				describe = outputUnlessPassed
+			}
+			for _, n := range notesOf(t.matrix.Of(definition.ID), describe) {
 				heading := t.places.Name(n.cells) + " (" + string(n.cells[0].Device) + ")"
 				if len(t.matrix.Cases) > 1 {
 					heading = text.Line(definition.ID) + " in " + heading
@@ -46,4 +52,11 @@ func outputOf(r *results.Result) string {
 		return ""
 	}
 	return view.Explain(r.Finding) + "\n" + output
+}
+
+func outputUnlessPassed(r *results.Result) string {
+	if r.Outcome == results.Pass {
+		return ""
+	}
+	return outputOf(r)
 }

@@ -63,6 +63,9 @@ func runAndShow(command *cobra.Command, p harness.Params, format reports.Format)
 	if report == nil || command.Context().Err() != nil {
 		return withStatus(runErr)
 	}
+	if format == reports.Text && len(report.Matrix.Results) == 0 {
+		return withStatus(runErr) // With --changed, the run has said that the store has them all.
+	}
 	out := command.OutOrStdout()
 	err := reports.Write(out, report.Matrix, format)
 	if err == nil && format == reports.Text {
@@ -73,17 +76,30 @@ func runAndShow(command *cobra.Command, p harness.Params, format reports.Format)
 	return errors.Join(withStatus(runErr), err)
 }
 
+// warnIfMissingEverywhere writes one line, since one broken library can take all of a project's tests with it.
 func warnIfMissingEverywhere(w io.Writer, m *results.Matrix) {
+	var names []string
 	for _, definition := range m.Cases {
-		evidence := slices.DeleteFunc(slices.Clone(m.Of(definition.ID)), func(r results.Result) bool { return !r.Outcome.IsEvidence() })
-		if len(evidence) > 0 && !slices.ContainsFunc(evidence, func(r results.Result) bool { return r.Outcome != results.Missing }) {
-			name := definition.Source
-			if rerun.IsTest(definition) {
-				name = definition.ID
-			}
-			fmt.Fprintf(w, "warning: %q builds on none of these releases, so the fault may be its own\n", name)
+		switch {
+		case !isMissingEverywhere(m.Of(definition.ID)):
+		case rerun.IsTest(definition):
+			names = append(names, definition.ID)
+		default:
+			names = append(names, definition.Source)
 		}
 	}
+	if len(names) == 1 {
+		fmt.Fprintf(w, "warning: %q builds on none of these releases, so the fault may be its own\n", names[0])
+	} else if len(names) > 1 {
+		fmt.Fprintf(w, "warning: %q and %d more build on none of these releases, so the fault may be their own\n",
+			names[0], len(names)-1)
+	}
+}
+
+func isMissingEverywhere(measured []results.Result) bool {
+	isMissing := func(r results.Result) bool { return r.Outcome == results.Missing }
+	wasBuilt := func(r results.Result) bool { return r.Outcome.IsEvidence() && !isMissing(r) }
+	return slices.ContainsFunc(measured, isMissing) && !slices.ContainsFunc(measured, wasBuilt)
 }
 
 // reproducerFlags are the flags that say how a reproducer is built, run and judged.
