@@ -29,7 +29,7 @@ release's hipcc, headers and libraries first on every path. Exit status 0 is a
 pass. The result is kept as the case try/NAME. If the command writes JUnit XML
 into the folder, each of its tests becomes the case try/NAME/TEST.`,
 		Example: `  hipmatrix exec --name check -- make check
-  hipmatrix exec --name rand --package librocrand-dev --rocm 6.4 -- sh -c 'hipcc rand.cpp -lrocrand && ./a.out'`,
+  hipmatrix exec --name rand --package librocrand-dev --rocm 7.2 -- sh -c 'hipcc rand.cpp -lrocrand && ./a.out'`,
 	}
 	flags := addMeasureFlags(command)
 	command.Flags().BoolVar(&flags.options.Changed, "changed", false, changedUsage)

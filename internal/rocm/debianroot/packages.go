@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hipmatrix/hipmatrix/internal/system/cache"
+	"github.com/hipmatrix/hipmatrix/internal/text/lazyregexp"
 )
 
 // EnsurePackages returns a folder with further packages for a root that Ensure gave, and with what they depend on
@@ -26,7 +27,7 @@ func EnsurePackages(ctx context.Context, p Params, root Root, packages []string)
 		defer os.RemoveAll(archive.dir)
 		wanted, err := archive.resolve(ctx, sorted...)
 		if err != nil {
-			return err
+			return explainAbsent(err, p.Suites)
 		}
 		provided, err := archive.resolve(ctx, "hipcc", runtimePackage)
 		if err != nil {
@@ -44,4 +45,16 @@ func EnsurePackages(ctx context.Context, p Params, root Root, packages []string)
 		return archive.unpack(ctx, wanted, filepath.Join(scratch, "root"))
 	})
 	return filepath.Join(entry, "root"), err
+}
+
+// absentPackage matches the two ways in which apt says that it has no such package.
+var absentPackage = lazyregexp.New(`Unable to locate package (\S+)|Package '(\S+)' has no installation candidate`)
+
+func explainAbsent(err error, suites []string) error {
+	match := absentPackage().FindStringSubmatch(err.Error())
+	if match == nil {
+		return err
+	}
+	return fmt.Errorf("there is no package %s in Debian %s: check its name, or leave this release out with --rocm",
+		match[1]+match[2], strings.Join(suites, " + "))
 }
