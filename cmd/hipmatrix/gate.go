@@ -43,7 +43,11 @@ document. With --documented they decide the releases that were not measured.
 --gpu asks about some GPUs only. A virtual GPU with a fault profile counts only if
 you name it there. With --rocm, only passes on those releases count, but failures
 on any release still do. Failures under a variant count too, unless you give
---variant none.`,
+--variant none.
+
+Linux and Windows are judged apart, and the condition tests _WIN32 if they differ.
+--os asks about one of them. A nightly never changes the condition, but the comment
+warns you if the newest one fails.`,
 		Example: `  hipmatrix gate hipMallocAsync
   hipmatrix gate virtual-memory --evidence
   hipmatrix gate async/zero-size
@@ -52,7 +56,7 @@ on any release still do. Failures under a variant count too, unless you give
   hipmatrix gate symbol:hipLaunchHostFunc
   hipmatrix gate --header > hip_gates.h`,
 	}
-	source, selected := addResultSource(command), addSelectFlags(command)
+	source, selected := addResultSource(command), addReadFlags(command)
 	format, lang := formatFlag(command), languageFlag(command)
 	header := command.Flags().Bool("header", false, "print a C include file with a macro for each case, by default for all")
 	whole := command.Flags().Bool("evidence", false, "for a function or feature, print the whole evidence")
@@ -134,7 +138,7 @@ func gateCases(known []results.Case, patterns []string) ([]string, error) {
 	return named, nil
 }
 
-// focus narrows a matrix to the selected GPUs and variants, and a question to the
+// focus narrows a matrix to the selected systems, GPUs and variants, and a question to the
 // selected releases. The matrix keeps every release and build, whose failures
 // bound any gate, and every case, since one may be another's workaround.
 func (s selectFlags) focus(m *results.Matrix, question *gates.Question) (*results.Matrix, error) {
@@ -150,16 +154,17 @@ func (s selectFlags) focus(m *results.Matrix, question *gates.Question) (*result
 	if narrowed, err = s.narrow(m); err != nil {
 		return nil, err
 	}
-	gpus, variants := map[string]bool{}, map[string]bool{}
+	gpus, variants, systems := map[string]bool{}, map[string]bool{}, map[results.OS]bool{}
 	for _, cell := range narrowed.Cells {
-		gpus[cell.GPU], variants[cell.Variant] = true, true
+		gpus[cell.GPU], variants[cell.Variant], systems[cell.OS] = true, true, true
 	}
 	question.Profiles = len(s.gpus)+len(s.sets) > 0
 	if len(s.variants) > 0 && len(variants) == 1 {
 		question.Variant = narrowed.Cells[0].Variant
 	}
 	return m.Filter(func(string) bool { return true }, func(cell results.Cell) bool {
-		return gpus[cell.GPU] && (len(s.variants) == 0 || variants[cell.Variant])
+		return gpus[cell.GPU] && (len(s.variants) == 0 || variants[cell.Variant]) &&
+			(len(s.systems) == 0 || systems[cell.OS])
 	}), nil
 }
 

@@ -38,17 +38,21 @@ func inquire(source *resultSource, names []string) (inquiry, error) {
 	}
 	empty := len(own.Cases) == 0 && !source.named()
 	cases, ownErr := gateCases(own.Cases, names)
-	if ownErr == nil && !empty {
+	ownAnswers := ownErr == nil && !empty
+	lacking := slices.DeleteFunc(slices.Clone(cases), func(id string) bool { return !onlyBesideLinux(own.Of(id)) })
+	if ownAnswers && (source.named() || len(lacking) == 0) {
 		return inquiry{matrix: own, topic: gates.Topic{Core: cases}}, nil
 	}
 	spare, err := shipped.Matrix()
 	if err != nil {
 		return inquiry{}, err
 	}
-	origin := shipped.Describe(spare, time.Now())
 	if empty {
 		topic, err := resolve(names, spare, spare.Cases)
-		return inquiry{spare, topic, "From " + origin + "."}, err
+		return inquiry{spare, topic, "From " + shipped.Describe(spare, time.Now()) + "."}, err
+	}
+	if ownAnswers {
+		return fillIn(own, spare, gates.Topic{Core: cases}, lacking), nil
 	}
 
 	everything, _ := shipped.Fill(own, spare, idsOf(spare.Cases))
@@ -62,19 +66,39 @@ func inquire(source *resultSource, names []string) (inquiry, error) {
 	}
 	needed := slices.Concat(topic.Core, topic.Corners)
 	if topic.Title == "" {
-		needed = slices.DeleteFunc(needed, func(id string) bool { _, known := own.Case(id); return known })
+		needed = slices.DeleteFunc(needed, func(id string) bool {
+			_, known := own.Case(id)
+			return known && (source.named() || !onlyBesideLinux(own.Of(id)))
+		})
 	}
+	return fillIn(own, spare, topic, needed), nil
+}
+
+// onlyBesideLinux reports whether there are results, and each is for Windows or a prerelease.
+// Such results must not take the place of the shipped ones, which are for the releases on Linux.
+func onlyBesideLinux(of []results.Result) bool {
+	return len(of) > 0 && !slices.ContainsFunc(of, func(r results.Result) bool {
+		return r.OS == results.Linux && !results.IsPrerelease(r.ROCm)
+	})
+}
+
+// fillIn adds the shipped results of the needed cases and of their workarounds, where own has none.
+func fillIn(own, spare *results.Matrix, topic gates.Topic, needed []string) inquiry {
 	for _, id := range needed {
-		if definition, _ := everything.Case(id); definition.Workaround != "" {
+		definition, known := own.Case(id)
+		if !known {
+			definition, _ = spare.Case(id)
+		}
+		if definition.Workaround != "" {
 			needed = append(needed, definition.Workaround)
 		}
 	}
 	filled, taken := shipped.Fill(own, spare, needed)
 	if taken == 0 {
-		return inquiry{matrix: filled, topic: topic}, nil
+		return inquiry{matrix: filled, topic: topic}
 	}
-	origin = "Where your store has no result for a case and release, this uses " + origin + "."
-	return inquiry{filled, topic, origin}, nil
+	origin := shipped.Describe(spare, time.Now())
+	return inquiry{filled, topic, "Where your store has no result for a case and release, this uses " + origin + "."}
 }
 
 // resolve turns names into one topic. A name is a pattern for the nameable cases if it matches any, else a feature or
