@@ -21,10 +21,10 @@ const (
 func foldAway(all []*release) {
 	type series struct {
 		major, minor int
-		system       results.OS
+		system       string
 	}
 	newest := map[series]*release{}
-	newestOfAll, hasRelease := map[results.OS]*release{}, map[results.OS]bool{}
+	newestOfAll, hasRelease := map[string]*release{}, map[string]bool{}
 	for _, r := range all {
 		number, _ := results.ParseRelease(r.Release)
 		r.Fold = patches
@@ -67,7 +67,7 @@ func linkNeighbours(all []*release) {
 	for i, to := range all {
 		to.At = i
 		for j, from := range slices.Backward(all[:i]) {
-			shares := slices.ContainsFunc(from.systems, func(system results.OS) bool {
+			shares := slices.ContainsFunc(from.systems, func(system string) bool {
 				return slices.Contains(to.systems, system)
 			})
 			tells := shares && (to.Prerelease() || !from.Prerelease())

@@ -20,7 +20,8 @@ type release struct {
 	// Refusals says where the release accepts a GPU and cannot use it.
 	Refusals    []refusal
 	inventories []results.Inventory
-	systems     []results.OS
+	// systems names those that it ran on. Wine is one of its own, so that it folds away no release of Windows.
+	systems []string
 	// At is its place among the releases.
 	At int
 	// older and newer are its neighbours, oldest first; see linkNeighbours.
@@ -53,9 +54,7 @@ func (s *site) releaseOf(name string) *release {
 		if cell.HIPVersion > 0 && cell.Driver != results.DriverWine {
 			r.HIPVersions = appendNew(r.HIPVersions, strconv.Itoa(cell.HIPVersion)+when(cell.OS != results.Linux, " on Windows"))
 		}
-		if !slices.Contains(r.systems, cell.OS) {
-			r.systems = append(r.systems, cell.OS)
-		}
+		r.systems = appendNew(r.systems, cmp.Or(when(cell.Driver == results.DriverWine, "wine"), cell.OS.String()))
 		r.attributes[view.RowKey(cell.Cell)] = cell.Attributes
 		if reason := s.refusalIn(cell.Cell); reason != "" {
 			r.Refusals = append(r.Refusals, refusal{cell.GPU + " with " + cell.Driver, reason})
