@@ -21,10 +21,10 @@ type Topic struct {
 type Caveat struct {
 	Case     string   `json:"case"`
 	Releases []string `json:"releases"`
-	// OS is the system of Releases.
-	OS results.OS `json:"os"`
 	// Workaround is the id of a case that was seen to pass where this one fails, or empty.
 	Workaround string `json:"workaround"`
+	// OS is the system of Releases.
+	OS results.OS `json:"os"`
 	// Claim is what does not hold, and Instead the workaround's claim.
 	Claim   string `json:"claim"`
 	Instead string `json:"instead,omitempty"`

@@ -65,6 +65,7 @@ func TestTheSiteWarnsOfANightlyAndNamesEachSystem(t *testing.T) {
 	for name, wanted := range map[string][]string{
 		"index.html":                {"a prerelease breaks it", "#if !defined(_WIN32) && HIP_VERSION >= 60443484"},
 		"cases/stream/destroy.html": {"the newest nightly, " + badNightly + ", breaks this gate", "not Windows under Wine"},
+		"cases/memory/malloc.html":  {"fail 6.1.2 on gfx1102 (Windows"},
 		"releases/index.html":       {"HIP version on Windows", "6.1.2 60140252"},
 		"releases/" + badNightly + ".html": {
 			"sets the bound of no gate", strings.Repeat("23", 32), "Stops holding from " + goodNightly + " to " + badNightly,

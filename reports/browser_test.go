@@ -257,7 +257,7 @@ func testEveryPage(p tab) {
 		if _, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, media); err != nil {
 			p.Fatal(err)
 		}
-		for _, page := range []string{"index", "changes", "functions", "releases/index", "releases/7.2.4", "cases/stream/destroy"} {
+		for _, page := range []string{"index", "changes", "functions", "releases/index", "releases/7.2.4", "releases/compare", "cases/stream/destroy"} {
 			p.open(page + ".html")
 			if wider := p.eval(overflow); wider != "0" {
 				p.Errorf("%s is %s pixels wider than a phone", page, wider)
@@ -344,7 +344,10 @@ func testLarge(p tab) {
 	const loaded = `performance.getEntries().reduce((sum, entry) => sum + (entry.decodedBodySize ?? 0), 0)`
 	p.Logf("the overview loads %s bytes", p.eval(loaded))
 	p.await(loaded+" > 100e3 && "+loaded+" < 1e6", "true")
-	p.await(`document.querySelectorAll("#matrix .tile").length`, "4500")
+	const tiles = `document.querySelectorAll("#matrix .tile").length`
+	p.await(tiles, "1500") // Each minor release has three patches.
+	p.click("[name=show][value=patches]")
+	p.await(tiles, "4500")
 	p.await(`document.querySelector(".scroll").scrollWidth - document.querySelector(".scroll").clientWidth`, "0")
 	p.click("#matrix a.tile")
 	p.await(`document.querySelectorAll(".siblings button").length + " of " + hipmatrix.cases.size`, "8 of 1")

@@ -48,7 +48,7 @@ func readSite(t testing.TB, dir string) map[string]string {
 func forEachSite(t *testing.T, check func(t *testing.T, files map[string]string)) {
 	for name, m := range map[string]*results.Matrix{
 		"featured": featured(), "every axis": everyAxis(),
-		"sample":   sample(), "hostile": hostile(), "one case": only(sample(), "stream/destroy"), "empty": {}, "only cells": {Cells: sample().Cells},
+		"sample": sample(), "hostile": hostile(), "one case": only(sample(), "stream/destroy"), "empty": {}, "only cells": {Cells: sample().Cells},
 	} {
 		t.Run(name, func(t *testing.T) { check(t, readSite(t, writeSite(t, m))) })
 	}

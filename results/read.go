@@ -137,6 +137,9 @@ func readApart(name string, r io.Reader) (*Journal, []*observation, error) {
 				cell.Model = FormerModel
 			}
 			shared.inInventory(&cell.Inventory)
+			if last := len(journal.Cells) - 1; last >= 0 && slices.Equal(journal.Cells[last].Symbols, cell.Symbols) {
+				cell.Symbols = journal.Cells[last].Symbols
+			}
 			journal.Cells = append(journal.Cells, *cell)
 			origins[cell.N] = &origin{Cell: cell.Cell, Identity: cell.Identity, Run: journal.Run, host: journal.Host}
 		case record.Launch != nil:
@@ -172,7 +175,7 @@ func (s sharedWords) of(word string) string {
 
 func (s sharedWords) inInventory(inventory *Inventory) {
 	inventory.Declared = s.of(inventory.Declared)
-	inventory.Symbols = slices.Clone(inventory.Symbols) // The decoder left room to grow.
+	inventory.Symbols = slices.Clip(slices.Clone(inventory.Symbols)) // The decoder left room to grow.
 	for i, symbol := range inventory.Symbols {
 		inventory.Symbols[i] = s.of(symbol)
 	}

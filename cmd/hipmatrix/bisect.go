@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -175,10 +176,18 @@ func (b *bisection) search(ctx context.Context) error {
 // next chooses the release to measure. One that comes only as an image waits until no other can narrow the answer.
 func (b *bisection) next() (release string, more bool) {
 	needsImage := func(release string) bool { return !slices.Contains(b.small, release) }
-	if release, more = b.gate.Next(slices.DeleteFunc(slices.Clone(b.candidates), needsImage)); more {
+	if release, more = b.gateHere().Next(slices.DeleteFunc(slices.Clone(b.candidates), needsImage)); more {
 		return release, true
 	}
-	return b.gate.Next(b.candidates)
+	return b.gateHere().Next(b.candidates)
+}
+
+// gateHere returns the part of the gate that this machine can measure. The store may also hold another system's results.
+func (b *bisection) gateHere() gates.Gate {
+	if runtime.GOOS == "windows" {
+		return b.gate.On(results.Windows)
+	}
+	return b.gate.On(results.Linux)
 }
 
 // findTests measures what the store lacks on the newest release that builds the project, since only a build tells
@@ -240,16 +249,22 @@ func (b *bisection) review() error {
 
 // conclude says where the behaviour changes, and returns an error if a fault of the rig left that less exact than it could be.
 func (b *bisection) conclude() error {
-	boundaries := b.gate.Boundaries()
+	here := b.gateHere()
+	boundaries := here.Boundaries()
 	b.say("releases measured: %d", len(b.tried))
 	for _, boundary := range boundaries {
 		b.say("it changes between ROCm %s (%s) and %s (%s)", boundary.Before.ROCm, boundary.Before.Verdict, boundary.After.ROCm, boundary.After.Verdict)
+		if results.IsNightly(boundary.After.ROCm) && boundary.Before.Verdict == gates.Holds {
+			b.say("the first bad nightly is %s", boundary.After.ROCm)
+		}
 	}
 	if len(boundaries) == 0 {
 		b.say("no change was found; one that was undone between two measured releases would show only in a run on all")
 	}
 	lost := slices.DeleteFunc(slices.Clone(b.rigFailed), func(release string) bool {
-		decided := slices.ContainsFunc(b.gate.Evidence, func(e gates.Evidence) bool { return e.ROCm == release && e.Verdict != gates.Unknown })
+		decided := slices.ContainsFunc(slices.Concat(here.Evidence, here.Prereleases), func(e gates.Evidence) bool {
+			return e.ROCm == release && e.Verdict != gates.Unknown
+		})
 		return decided || len(boundaries) > 0 && !slices.ContainsFunc(boundaries, func(boundary gates.Boundary) bool { return boundary.Spans(release) })
 	})
 	if len(lost) > 0 {

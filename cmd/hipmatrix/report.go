@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +15,10 @@ import (
 )
 
 func init() { commands = append(commands, reportCommand) }
+
+// reportMemory is the size in bytes near which the garbage collector works harder. Left alone, it lets the process
+// grow to twice what the matrix needs. A larger matrix still gets its memory, and only takes longer.
+const reportMemory = 420e6
 
 func reportCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -39,6 +44,7 @@ release that was measured on the selected GPUs and systems.`,
 		if *out == "" {
 			return errors.New("say where the site goes: hipmatrix report --out DIR")
 		}
+		debug.SetMemoryLimit(reportMemory)
 		site, err := siteOf(source, selected)
 		if err != nil {
 			return err

@@ -101,7 +101,7 @@ func (s *site) casePage(e *entry) casePage {
 	for _, r := range s.Rows {
 		line := gridLine{row: r}
 		for _, column := range s.Columns {
-			cell := cellOf(r.At(column.Release), e.cells[r.At(column.Release)])
+			cell := cellOf(r.At(column.Release), s.resultIn(e, r.At(column.Release)))
 			cell.Fold = column.Fold
 			line.Cells = append(line.Cells, cell)
 		}

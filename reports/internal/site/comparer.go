@@ -108,7 +108,7 @@ func (s *site) releaseDataOf(r *release, functions []string) releaseData {
 	for _, e := range s.cases {
 		evidence := []comparerResult{}
 		for i, row := range s.Rows {
-			if result := e.cells[row.At(r.Release)]; result != nil && result.Outcome.IsEvidence() && row.Kind != profile {
+			if result := s.resultIn(e, row.At(r.Release)); result != nil && result.Outcome.IsEvidence() && row.Kind != profile {
 				evidence = append(evidence, comparerResult{
 					Row: i, Outcome: result.Outcome, Call: result.Call, Provisional: result.Provisional,
 					Stale: view.Stale(result, s.Newest) != "", Symptom: firstSymptom([]*results.Result{result}),

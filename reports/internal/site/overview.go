@@ -270,7 +270,7 @@ func (s *site) writeOverviewData() error {
 		for _, release := range s.Releases {
 			codes := make([]int, len(s.Rows))
 			for i, r := range s.Rows {
-				if result := e.cells[r.At(release)]; result != nil {
+				if result := s.resultIn(e, r.At(release)); result != nil {
 					codes[i] = 4 * (1 + slices.Index(data.Outcomes, result.Outcome))
 					if view.Stale(result, s.Newest) != "" {
 						codes[i] += 2
@@ -297,7 +297,10 @@ var errorName = regexp.MustCompile(`hipError\w+`)
 // functions that the case is about or went wrong in, and the errors that it met.
 func termsOf(e *entry) string {
 	names := map[string]bool{}
-	for _, r := range e.cells {
+	for _, r := range e.byCell {
+		if r == nil {
+			continue
+		}
 		names[r.Call], names[r.Signal] = true, true
 		for _, text := range []string{r.Observed, r.Expected, r.Reason} {
 			for _, name := range errorName.FindAllString(text, -1) {

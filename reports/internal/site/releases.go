@@ -79,7 +79,7 @@ func (s *site) releaseOf(name string) *release {
 // refusalIn returns the reason why a release cannot use a GPU that it accepts, or "".
 func (s *site) refusalIn(cell results.Cell) string {
 	for _, e := range s.cases {
-		if r := e.cells[cell]; r != nil && r.RefusedByDriver() {
+		if r := s.resultIn(e, cell); r != nil && r.RefusedByDriver() {
 			return r.Reason
 		}
 	}

@@ -45,6 +45,7 @@ type site struct {
 	cases     []*entry
 	byID      map[string]*entry
 	rowOf     map[results.Cell]row
+	numberOf  map[results.Cell]int // its place in hip.Cells
 	versions  []gates.Version
 	places    view.Places
 	changes   []changeGroup // newest first
@@ -60,7 +61,7 @@ type entry struct {
 	Slug   string
 	Gate   gates.Gate
 	Spread view.Spread
-	cells  map[results.Cell]*results.Result
+	byCell []*results.Result // by site.numberOf; nil where the case did not run
 	// decides holds the functions of the features of which this is a core case.
 	decides []string
 }
@@ -123,6 +124,7 @@ func newSite(m, evidence, reference *results.Matrix) (*site, error) {
 		hip: only(m, results.HIP), cuda: only(reference, results.CUDA), evidence: evidence,
 		Releases: m.Releases(), Newest: view.Newest(m), versions: gates.Versions(evidence),
 		byID: map[string]*entry{}, rowOf: map[results.Cell]row{}, cellsOn: map[string][]*results.CellState{},
+		numberOf: map[results.Cell]int{},
 	}
 	s.gatherRows()
 	s.Former = slices.ContainsFunc(m.Results, func(r results.Result) bool { return view.FromFormerModel(&r) })
@@ -135,7 +137,12 @@ func newSite(m, evidence, reference *results.Matrix) (*site, error) {
 		}
 		of := s.hip.Of(definition.ID)
 		e := &entry{Case: definition, Slug: slugOf(definition.ID), Gate: gate}
-		e.Spread, e.cells = view.SpreadOf(of), view.ByCell(of)
+		e.Spread, e.byCell = view.SpreadOf(of), make([]*results.Result, len(s.hip.Cells))
+		for i := range of {
+			if n, known := s.numberOf[of[i].Cell]; known {
+				e.byCell[n] = &of[i]
+			}
+		}
 		s.cases, s.byID[e.ID] = append(s.cases, e), e
 	}
 	for _, name := range s.Releases {
@@ -169,7 +176,16 @@ func (s *site) gatherRows() {
 	for i := range s.hip.Cells {
 		cell := &s.hip.Cells[i]
 		s.cellsOn[cell.ROCm] = append(s.cellsOn[cell.ROCm], cell)
+		s.numberOf[cell.Cell] = i
 	}
+}
+
+// resultIn returns a case's result in a cell, or nil.
+func (s *site) resultIn(e *entry, cell results.Cell) *results.Result {
+	if n, known := s.numberOf[cell]; known {
+		return e.byCell[n]
+	}
+	return nil
 }
 
 // HasWindows reports whether some row is for Windows, so that pages must name the systems.

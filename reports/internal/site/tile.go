@@ -81,7 +81,7 @@ func kindOf(all []*results.Result) kind {
 func (s *site) on(e *entry, release string) []*results.Result {
 	var found []*results.Result
 	for _, r := range s.Rows {
-		if result := e.cells[r.At(release)]; result != nil {
+		if result := s.resultIn(e, r.At(release)); result != nil {
 			found = append(found, result)
 		}
 	}

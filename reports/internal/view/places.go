@@ -31,7 +31,7 @@ func PlacesOf(m *results.Matrix) Places {
 }
 
 // Name gives "5.2.3, 5.7.1 on gfx90a; 7.2.4". The GPUs are left out where they
-// are all that the release accepts.
+// are all that the release accepts, unless that would pass Windows off as Linux.
 func (p Places) Name(cells []results.Cell) string {
 	wanted := map[results.Cell]bool{}
 	for _, cell := range cells {
@@ -47,7 +47,8 @@ func (p Places) Name(cells []results.Cell) string {
 			if wanted[cell] {
 				named = append(named, row)
 			}
-			all = all && wanted[cell] == p.working[cell]
+			otherSystem := wanted[cell] && row.Key.OS != p.rows[0].Key.OS
+			all = all && wanted[cell] == p.working[cell] && !otherSystem
 		}
 		if len(named) == 0 {
 			continue
