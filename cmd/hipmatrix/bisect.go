@@ -74,6 +74,11 @@ among its tests.`,
 		if incomplete != nil {
 			return withStatus(incomplete)
 		}
+		// Nightlies alone give no gate, but a search that finds the change among them has succeeded.
+		exit, _ := errors.AsType[exitError](err)
+		if here := b.gateHere(); exit.status == statusFindings && len(here.Evidence) == 0 && len(here.Boundaries()) > 0 {
+			return nil
+		}
 		return err
 	}
 	return command
