@@ -9,6 +9,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -116,15 +117,13 @@ func TestBisectFindsTheFirstBadOfTwentyNightlies(t *testing.T) {
 		c.site.PutTarball(nightlyOf(day), build.Tarball(t, nightlyOf(day)))
 	}
 	session := c.measure(Local, "bisect", changed, "--set", "images,nightlies")
-	_ = session.Wait()
-	t.Log(session.log())
 	session.ends(0, "first bad nightly is "+nightlyOf(firstBad), "from the cache to stay within")
 	if downloads, kept := c.site.Downloads(".tar"), c.cached("*/opt"); len(downloads) > 7 || len(kept) > 3 {
 		t.Errorf("it downloaded %q, and kept %q", downloads, kept)
 	}
 }
 
-// It starts from an empty cache, so the base is fetched without root too.
+// It starts from an empty cache, so the base is fetched without root too. The cache then moves to where no network is.
 func TestSourcesNeedNoRoot(t *testing.T) {
 	onlyWithEverySource(t)
 	account, err := user.Lookup(rootlessUser)
@@ -139,15 +138,20 @@ func TestSourcesNeedNoRoot(t *testing.T) {
 	must(t, os.Chmod(filepath.Dir(c.dir), 0o755))
 	must(t, os.Chmod(c.dir, 0o777))
 	c.env = append(c.env, "HOME="+c.dir, "HIPMATRIX_CACHE="+filepath.Join(c.dir, "empty"), "DOCKER_HOST="+engine.Host)
+	hipmatrix := []string{"setpriv", "--reuid", account.Uid, "--regid", account.Gid, "--clear-groups", "hipmatrix"}
+	selected := []string{"--set", "quick,newest-nightly", "--case", "async/malloc", "--gpu", "virtual:gfx90a"}
+	c.do(slices.Concat(hipmatrix, []string{"fetch", "--executor", "local"}, selected)...)
+	must(t, os.Rename(filepath.Join(c.dir, "empty"), filepath.Join(c.dir, "moved")))
+	c.env = append(c.env, "HIPMATRIX_CACHE="+filepath.Join(c.dir, "moved"))
+
 	want := map[string]string{
 		"5.2.3 virtual:gfx90a async/malloc":            "pass",
 		nightlyOf(23) + " virtual:gfx90a async/malloc": "pass",
 	}
 	for _, executor := range []Executor{Local, Container} {
 		c.store.Dir = filepath.Join(c.dir, string(executor))
-		c.do("setpriv", "--reuid", account.Uid, "--regid", account.Gid, "--clear-groups",
-			"hipmatrix", "run", "--set", "quick,newest-nightly", "--case", "async/malloc",
-			"--executor", string(executor), "--store", c.store.Dir, "--gpu", "virtual:gfx90a")
+		run := []string{"run", "--executor", string(executor), "--store", c.store.Dir}
+		c.do(slices.Concat([]string{"unshare", "--net"}, hipmatrix, run, selected)...)
 		o, _ := c.stored()
 		if diff := cmp.Diff(want, verdicts(o, "amd")); diff != "" {
 			t.Errorf("%s:\n%s", executor, diff)

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/hipmatrix/hipmatrix/harness/internal/config"
 	"github.com/hipmatrix/hipmatrix/harness/internal/job"
+	"github.com/hipmatrix/hipmatrix/harness/internal/progress"
+	"github.com/hipmatrix/hipmatrix/harness/internal/source"
 )
 
 // Fetch gets the selected runtimes and the virtual GPU ready for p.Executor, so
@@ -30,6 +33,9 @@ func Fetch(ctx context.Context, p Params) error {
 	for _, wanted := range w.plan.Runtimes() {
 		task := w.display.Start(wanted.Name())
 		provided, done, err := rig.Provide(ctx, wanted, task)
+		if err == nil && wanted.IsBundle() && !w.system.IsWindows() {
+			fetchBase(ctx, rig.local.Fetcher, wanted, task)
+		}
 		task.End()
 		if err != nil {
 			problems = append(problems, fmt.Errorf("%s: %w", wanted.Name(), err))
@@ -43,4 +49,13 @@ func Fetch(ctx context.Context, p Params) error {
 		return &RigError{err}
 	}
 	return nil
+}
+
+// fetchBase adds the base of one of AMD's builds even if this machine's libraries fit, since the cache may go to
+// a machine whose libraries do not.
+func fetchBase(ctx context.Context, fetcher source.Fetcher, wanted config.Runtime, task *progress.Task) {
+	fetcher.WholeRoot = true
+	if _, err := fetcher.Fetch(ctx, wanted, task); err != nil {
+		task.Say("warning: without a network, it will run only on libraries like this machine's: " + err.Error())
+	}
 }

@@ -202,6 +202,12 @@ func TestCompilerIsFetchedOnlyForDeviceCode(t *testing.T) {
 			o, _ := c.stored()
 			expect(t, o.of(t, "try/plain"), "pass", "")
 			expect(t, o.of(t, "try/saxpy"), "pass", "")
+			if trial.executor == Local {
+				c.do("hipmatrix", "exec", "--name", "hipcc", "--gpu", "virtual:gfx90a", "--store", c.store.Dir,
+					"--", "sh", "-c", `hipcc "$0" -o saxpy && ./saxpy`, saxpy)
+				o, _ = c.stored()
+				expect(t, o.of(t, "try/hipcc"), "pass", "")
+			}
 		})
 	}
 }

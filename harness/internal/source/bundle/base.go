@@ -75,7 +75,7 @@ func (b Bundle) baseParams(needs []string, what string) debianroot.Params {
 func (b Bundle) overBase(ctx context.Context, alone provider.Runtime, described description) (provider.Runtime, error) {
 	base, baseEntry, err := debianroot.EnsureBase(ctx, b.baseParams(described.Needs, "a base system"))
 	if err != nil {
-		return provider.Runtime{}, provider.NotDownloaded(fmt.Errorf("it needs a base system to run on: %w", err))
+		return provider.Runtime{}, provider.NotDownloaded(fmt.Errorf("its base system cannot be had: %w", err))
 	}
 	root := filepath.Join(b.Entry, "over-"+filepath.Base(baseEntry))
 	err = cache.Fill(ctx, root, func(scratch string) error {
