@@ -26,19 +26,21 @@ func symptomOf(g *group, d oracle.Difference) string {
 	return strings.Join(parts, "|")
 }
 
+const beginCapture = "hipStreamBeginCapture"
+
 // scenery matches the ops that only provide a resource which other ops could provide too.
 var scenery = lazyregexp.New(`^hip(Malloc|ExtMallocWithFlags|(Stream|Event)Create.*|GraphCreate|GraphInstantiate.*)$`)
 
-// causes returns the ops that tell a program's fault from others with the same symptom. A difference in one call's
-// answer needs none. A crash in hipGraphLaunch or wrong bytes may have any number of causes.
+// causes returns the ops that tell a program's fault from others with the same symptom. For a difference in one
+// call's answer, only a capture counts. A crash in hipGraphLaunch or wrong bytes may have any number of causes.
 func causes(program script.Script, sign oracle.Sign) []string {
-	if sign.NeedsComparison() {
-		return nil
-	}
 	var names []string
 	for _, op := range program.Ops {
-		if !scenery().MatchString(op.Name) {
-			names = append(names, op.Name)
+		switch {
+		case strings.HasPrefix(op.Name, beginCapture):
+			names = append(names, beginCapture)
+		case !sign.NeedsComparison() && !scenery().MatchString(op.Name):
+			names = append(names, strings.TrimSuffix(op.Name, "_spt"))
 		}
 	}
 	slices.Sort(names)

@@ -42,6 +42,18 @@ func (e *Engine) recognise(ctx context.Context, g *group, f *finding.Finding, pi
 	}
 }
 
+// announcementOf returns what AMD's changelog says of a difference that is yet to be confirmed, or nothing.
+func announcementOf(g *group, d oracle.Difference) finding.Document {
+	f := finding.Finding{Sign: d.Sign, Call: d.Function}
+	for i, c := range g.cells {
+		f.Results = append(f.Results, finding.Result{
+			Label: c.label, Cell: c.record.Cell, Happened: d.Values[i],
+			Right: slices.Contains(d.Good, i), Wrong: slices.Contains(d.Bad, i),
+		})
+	}
+	return f.Announced()
+}
+
 // resembling returns the cases that are about nothing but what the finding's program does, the most similar first.
 func (e *Engine) resembling(f finding.Finding, pinned oracle.Pinned) []results.Case {
 	own := namesIn(pinned.Program.Source())
@@ -53,8 +65,7 @@ func (e *Engine) resembling(f finding.Finding, pinned oracle.Pinned) []results.C
 			continue
 		}
 		names := namesIn(c.Reproducer)
-		const capture = "hipStreamBeginCapture"
-		if names[capture] != own[capture] || !names[f.Call] && f.Call != results.CallExit {
+		if names[beginCapture] != own[beginCapture] || !names[f.Call] && f.Call != results.CallExit {
 			continue
 		}
 		shared := 0

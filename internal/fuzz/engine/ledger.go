@@ -15,8 +15,8 @@ import (
 	"github.com/hipmatrix/hipmatrix/internal/fuzz/stored"
 )
 
-// mostInVain is how many suspects with one symptom may turn out to be duplicates or unsound before it is let go.
-const mostInVain = 3
+// mostWaiting is how many suspects with one symptom may wait.
+const mostWaiting = 2
 
 // suspect is a program that looked wrong once. It is on disk until it has been examined.
 type suspect struct {
@@ -26,6 +26,8 @@ type suspect struct {
 	// difference has no Sign in a suspect of an earlier run, which has to be looked at again.
 	difference oracle.Difference
 	symptom    *symptom
+	// announced says that AMD's changelog has the difference.
+	announced bool
 }
 
 type storedSuspect struct {
@@ -36,8 +38,21 @@ type storedSuspect struct {
 
 // symptom counts the suspects that look alike before they are shrunk.
 type symptom struct {
-	waiting, examined, inVain int
-	busy                      bool
+	waiting, examined int
+	// inVain counts those that were duplicates or unsound, and passedOver the programs that have not become suspects.
+	inVain, passedOver int
+	busy               bool
+}
+
+// wantsSuspect is asked about each program with the symptom that no finding explains. A symptom is never given up,
+// since it may have another cause, but each examination in vain makes the next one four times as rare.
+func (s *symptom) wantsSuspect() bool {
+	if s.waiting >= mostWaiting || s.passedOver < 1<<(2*s.inVain)-1 {
+		s.passedOver++
+		return false
+	}
+	s.passedOver = 0
+	return true
 }
 
 // ledger holds the suspects that wait and the findings that were made. It is safe for concurrent use.
@@ -95,9 +110,10 @@ func (l *ledger) report(g *group, program script.Script, d oracle.Difference) er
 		l.symptoms[key] = &symptom{}
 	}
 	s := &suspect{group: g, script: program, difference: d, symptom: l.symptoms[key]}
-	if d.IsMisuse() || s.symptom.waiting+s.symptom.inVain >= mostInVain || l.explains(s) {
+	if d.IsMisuse() || l.explains(s) || !s.symptom.wantsSuspect() {
 		return nil
 	}
+	s.announced = announcementOf(g, d).Source != ""
 	l.lastNumber++
 	s.name = fmt.Sprintf("%08d", l.lastNumber)
 	s.symptom.waiting++
@@ -156,6 +172,12 @@ func (s *suspect) delay() int {
 	}
 	if d.Sign.NeedsComparison() {
 		delay++
+	}
+	if d.Flaw != "" {
+		delay++
+	}
+	if s.announced {
+		delay += 3
 	}
 	return delay
 }

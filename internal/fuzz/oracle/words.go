@@ -3,6 +3,7 @@ package oracle
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -28,8 +29,10 @@ func (d Difference) Words(p Pinned) (summary, claim string) {
 	case Bytes:
 		return "memory holds wrong bytes after " + call + scene, "memory holds the right bytes after " + call + scene + "."
 	case Check:
-		return fmt.Sprintf("%s is wrong after %s%s", d.Note, call, scene),
-			fmt.Sprintf("%s is right after %s%s.", d.Note, call, scene)
+		if !strings.Contains(d.Note, call) {
+			scene = " after " + call + scene
+		}
+		return d.Note + " is wrong" + scene, d.Note + " is right" + scene + "."
 	case Status:
 		return fmt.Sprintf("%s gives %s%s", call, bad, scene),
 			fmt.Sprintf("%s gives %s%s.", call, d.want.Describe(d.Function), scene)
