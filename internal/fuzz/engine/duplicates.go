@@ -48,11 +48,15 @@ func causes(program script.Script, sign oracle.Sign) []string {
 }
 
 // isInstance reports whether a difference has the symptom of a finding, in a program that has all its causes.
+// A change that AMD has announced is one finding, however many functions it concerns.
 func isInstance(g *group, program script.Script, d oracle.Difference, f finding.Finding) bool {
-	if d.Sign != f.Sign || d.Note != f.Note || d.Function != f.Call || d.Flaw != f.Flaw {
+	if d.Sign != f.Sign || !slices.Equal(g.labels(), f.Labels()) {
 		return false
 	}
-	if !slices.Equal(g.labels(), f.Labels()) {
+	if f.Documented.Source != "" && f.Documented == announcementOf(g, d) {
+		return true
+	}
+	if d.Note != f.Note || d.Function != f.Call || d.Flaw != f.Flaw {
 		return false
 	}
 	for _, i := range d.Witnesses() {

@@ -44,7 +44,7 @@ func (e *Engine) recognise(ctx context.Context, g *group, f *finding.Finding, pi
 
 // announcementOf returns what AMD's changelog says of a difference that is yet to be confirmed, or nothing.
 func announcementOf(g *group, d oracle.Difference) finding.Document {
-	f := finding.Finding{Sign: d.Sign, Call: d.Function}
+	f := finding.Finding{Sign: d.Sign, Call: d.Function, Flaw: d.Flaw}
 	for i, c := range g.cells {
 		f.Results = append(f.Results, finding.Result{
 			Label: c.label, Cell: c.record.Cell, Happened: d.Values[i],
