@@ -30,7 +30,8 @@ func stepsCase(program *prog.Program) config.Program {
 }
 
 func (c fuzzCell) Glance(ctx context.Context, program *prog.Program) wire.Attempt {
-	return c.attempt(ctx, stepsCase(program), measure.Manner{Hurried: true})
+	compiles := slices.Contains(program.Functions(), "hiprtcCompileProgram") // That can rightly take a second.
+	return c.attempt(ctx, stepsCase(program), measure.Manner{Hurried: !compiles, MayFork: true})
 }
 
 func (c fuzzCell) Confirm(ctx context.Context, program *prog.Program, profile string) wire.Attempt {

@@ -83,7 +83,7 @@ func TestFuzzFindsRegressionsThatTheSuiteLacks(t *testing.T) {
 func reportedCases() map[string]bool {
 	reported := map[string]bool{}
 	for _, c := range cases.All() {
-		reported[c.ID] = !strings.Contains(c.Source, "hipmatrix fuzz")
+		reported[c.ID] = !c.Found
 	}
 	return reported
 }

@@ -126,8 +126,10 @@ func (c *cell) visit(ctx context.Context, use func(*cell)) error {
 
 // Manner says how Held runs a job.
 type Manner struct {
-	// Hurried takes a quarter of the call's deadline for a hang, and lets the process be a forked one.
+	// Hurried takes a quarter of the call's deadline for a hang.
 	Hurried bool
+	// MayFork lets the process be a forked one.
+	MayFork bool
 	// OwnProcess has the process take no shortcut at all.
 	OwnProcess bool
 	// Env is that of one of the cell's Variations, if any.
@@ -159,7 +161,7 @@ func (c *cell) attemptOnce(ctx context.Context, j job.Job, manner Manner) wire.A
 		return wire.Attempt{Finding: *refusal}
 	}
 	request.Env = slices.Concat(request.Env, manner.Env)
-	request.NoFork = request.NoFork || !manner.Hurried
+	request.NoFork = request.NoFork || !manner.MayFork
 	request.OwnProcess = request.OwnProcess || manner.OwnProcess
 	if manner.Hurried {
 		request.CallDeadline /= 4

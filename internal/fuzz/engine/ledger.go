@@ -26,13 +26,14 @@ type suspect struct {
 	// difference has no Sign in a suspect of an earlier run, which has to be looked at again.
 	difference oracle.Difference
 	symptom    *symptom
-	// announced says that AMD's changelog has the difference.
-	announced bool
+	// rank is 0 for the most urgent.
+	rank int
 }
 
 type storedSuspect struct {
 	stored.Header
 	Group  string        `json:"group"`
+	Rank   int           `json:"rank"`
 	Script script.Script `json:"script"`
 }
 
@@ -92,7 +93,8 @@ func (l *ledger) resume(groups []*group, findings []finding.Finding) {
 	for _, name := range slices.Sorted(maps.Keys(l.earlier)) {
 		s := l.earlier[name]
 		if i := slices.IndexFunc(groups, func(g *group) bool { return g.name == s.Group }); i >= 0 {
-			l.waiting = append(l.waiting, &suspect{name: name, group: groups[i], script: s.Script, symptom: &symptom{}})
+			resumed := &suspect{name: name, group: groups[i], script: s.Script, symptom: &symptom{}, rank: s.Rank}
+			l.waiting = append(l.waiting, resumed)
 		}
 	}
 	l.earlier = nil
@@ -113,13 +115,13 @@ func (l *ledger) report(g *group, program script.Script, d oracle.Difference) er
 	if d.IsMisuse() || l.explains(s) || !s.symptom.wantsSuspect() {
 		return nil
 	}
-	s.announced = announcementOf(g, d).Source != ""
+	s.rank = rankOf(g, d)
 	l.lastNumber++
 	s.name = fmt.Sprintf("%08d", l.lastNumber)
 	s.symptom.waiting++
 	l.waiting = append(l.waiting, s)
 	l.changed.Broadcast()
-	return stored.Write(l.dir, s.name, storedSuspect{stored.Current(), g.name, program})
+	return stored.Write(l.dir, s.name, storedSuspect{stored.Current(), g.name, s.rank, program})
 }
 
 func (l *ledger) explains(s *suspect) bool {
@@ -157,29 +159,27 @@ func (l *ledger) take(ctx context.Context) *suspect {
 	return nil
 }
 
-// delay orders the suspects: new symptoms before those that were examined, and likely regressions before the rest.
-func (s *suspect) delay() int {
-	d := s.difference
-	if d.Sign == "" {
-		return 0
-	}
-	delay := 3 * s.symptom.examined
-	if !slices.Contains(d.Bad, len(d.Values)-1) {
-		delay += 2
+// delay orders the suspects: new symptoms come before those that were examined.
+func (s *suspect) delay() int { return s.rank + 3*s.symptom.examined }
+
+// rankOf gives 0 to what looks like a grave regression, and more for each reason to find a difference less urgent.
+func rankOf(g *group, d oracle.Difference) (rank int) {
+	if !slices.Contains(d.Bad, len(g.cells)-1) {
+		rank += 3 // The newest release does not have it.
 	}
 	if len(d.Good) == 0 || d.Undecided {
-		delay++
+		rank++
 	}
 	if d.Sign.NeedsComparison() {
-		delay++
+		rank++
 	}
 	if d.Flaw != "" {
-		delay++
+		rank++
 	}
-	if s.announced {
-		delay += 3
+	if announcementOf(g, d).Source != "" {
+		rank += 3
 	}
-	return delay
+	return rank
 }
 
 // verdict is how the examination of a suspect ended.
