@@ -270,3 +270,18 @@ func TestAFolderServesOneRunAndKeepsWhatItCannotRead(t *testing.T) {
 		t.Errorf("a newer format gave %v", err)
 	}
 }
+
+func TestASymptomIsExaminedMoreRarelyButNeverGivenUp(t *testing.T) {
+	t.Parallel()
+	var s symptom
+	var taken []int
+	for program := range 100 {
+		if s.wantsSuspect() {
+			taken = append(taken, program)
+			s.inVain++
+		}
+	}
+	if want := []int{0, 4, 20, 84}; !slices.Equal(taken, want) {
+		t.Errorf("the programs %v became suspects, want %v", taken, want)
+	}
+}

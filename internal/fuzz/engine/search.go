@@ -17,6 +17,8 @@ const (
 	lag = 64
 	// worthPeeling is how many calls a release must have left unmade for a program to run again without its obstacle.
 	worthPeeling = 12
+	// barrenWeight is how much the latest program counts in the searcher's share of barren ones.
+	barrenWeight = 0.02
 )
 
 // trial is one program of the search.
@@ -26,6 +28,8 @@ type trial struct {
 	subject oracle.Subject
 	// peeled marks a program that has lost an obstacle already.
 	peeled bool
+	// fresh marks a program that owes nothing to the corpus.
+	fresh bool
 
 	done chan struct{}
 	runs []oracle.Run
@@ -41,6 +45,8 @@ type searcher struct {
 	again []*trial
 	// uses and stops count, for each function, the programs that called it and those that it ended.
 	uses, stops map[string]int
+	// barren is the share of the recent fresh programs that reached nothing new.
+	barren float64
 }
 
 // search runs programs until ctx ends or enough have run.
@@ -111,8 +117,9 @@ func (s *searcher) next() *trial {
 	case len(s.again) > 0 && s.made%4 == 0:
 		t = s.again[0]
 		s.again = slices.Delete(s.again, 0, 1)
-	case s.corpus.Len() == 0 || s.random.IntN(2) == 0:
+	case s.corpus.Len() == 0 || s.random.Float64() >= s.mutantShare():
 		t.script = s.generator(t.group).Generate(s.random)
+		t.fresh = true
 	default:
 		t.script = s.generator(t.group).Mutate(s.random, s.corpus.Pick(s.random), s.corpus.Pick(s.random))
 	}
@@ -120,6 +127,9 @@ func (s *searcher) next() *trial {
 	t.done = make(chan struct{})
 	return t
 }
+
+// mutantShare is small while fresh programs still reach new things, since a mutant often repeats its parent's fault.
+func (s *searcher) mutantShare() float64 { return min(max(s.barren, 0.125), 0.6) }
 
 // generator chooses the functions of the next program. Most programs keep to those that every release has, and to
 // those that seldom end a program, so that one shallow fault does not use up the search.
@@ -158,7 +168,14 @@ func (s *searcher) learn(t *trial) error {
 			s.again = append(s.again, &trial{group: t.group, script: survivor, peeled: true})
 		}
 	}
+	before := s.corpus.Reached()
 	err := s.corpus.Offer(survivor, t.subject.Reached(t.runs))
+	if t.fresh {
+		s.barren *= 1 - barrenWeight
+		if s.corpus.Reached() == before {
+			s.barren += barrenWeight
+		}
+	}
 	s.kept.Store(int64(s.corpus.Len()))
 	s.reached.Store(int64(s.corpus.Reached()))
 	return err

@@ -70,6 +70,8 @@ func TestAnAnnouncementCoversOnlyItsOwnChange(t *testing.T) {
 		{oracle.Status, "hipMemAdvise", "5.7.1:right 6.4.3:" + refused + " 7.2.4:" + refused, ""},
 		{oracle.Status, "hipMemAdvise", "6.4.3:right 7.2.4:hipErrorInvalidValue", ""},
 		{oracle.Status, "hipMemset", "6.4.3:right 7.2.4:" + refused, ""},
+		{oracle.Status, "hipMemAdvise", "6.4.3:" + refused + " 7.2.4:right", ""},
+		{oracle.Status, "hipModuleLaunchKernel", "6.4.3:right 7.2.4:hipErrorInvalidValue", ""},
 		{oracle.Crash, "hipGetLastError", "6.4.3:right 7.2.4:crash", ""},
 	} {
 		f := Finding{Sign: c.sign, Call: c.call, Results: resultsOf(c.results)}
