@@ -22,7 +22,10 @@ import (
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
-var fuzzFor = flag.Duration("fuzz-for", 0, "how long each run of the fuzzer's conformance check takes")
+var (
+	fuzzFor  = flag.Duration("fuzz-for", 0, "how long each run of the fuzzer's conformance check takes")
+	fuzzKeep = flag.String("fuzz-keep", "", "a folder in which that check leaves its findings")
+)
 
 const olderRelease, newerRelease = "6.4.3", "7.2.4"
 
@@ -37,7 +40,7 @@ func printedBy[Row any](t *testing.T, dir string, args ...string) (rows []Row, l
 	t.Helper()
 	command := exec.CommandContext(t.Context(), filepath.Join(testrig.Binaries(t), "hipmatrix"), args...)
 	var progress bytes.Buffer
-	command.Args = append(command.Args, "--format", "json")
+	command.Args = append(command.Args, "--executor", "local", "--format", "json")
 	command.Dir = dir
 	command.Stderr = &progress
 	printed, err := command.Output()
@@ -63,15 +66,18 @@ func TestFuzzFindsRegressionsThatTheSuiteLacks(t *testing.T) {
 	needFuzzTime(t)
 	for _, seed := range []string{"1", "2", "3"} {
 		t.Run("seed "+seed, func(t *testing.T) {
-			t.Parallel()
 			dir := t.TempDir()
+			args := []string{"fuzz", "--seed", seed, "--for", fuzzFor.String(), "--rocm", olderRelease, "--rocm", newerRelease}
+			for _, id := range reportedCases() {
+				args = append(args, "--case", id)
+			}
 			started := time.Now()
-			rows, figures := printedBy[fuzzRow](t, dir,
-				"fuzz", "--seed", seed, "--for", fuzzFor.String(), "--rocm", olderRelease, "--rocm", newerRelease)
+			rows, figures := printedBy[fuzzRow](t, dir, args...)
 			if took := time.Since(started); took > *fuzzFor+5*time.Second {
 				t.Errorf("the run took %s", took)
 			}
 			t.Log(figures)
+			keepFindings(t, dir, "seed-"+seed)
 			countRegressions(t, rows)
 			countKnownDifferences(t, rows)
 			checkReproducers(t, dir, rows)
@@ -80,29 +86,36 @@ func TestFuzzFindsRegressionsThatTheSuiteLacks(t *testing.T) {
 }
 
 // reportedCases returns the ids of the cases that came from people, and not from the fuzzer.
-func reportedCases() map[string]bool {
-	reported := map[string]bool{}
+func reportedCases() []string {
+	var ids []string
 	for _, c := range cases.All() {
-		reported[c.ID] = !c.Found
+		if !c.Found {
+			ids = append(ids, c.ID)
+		}
 	}
-	return reported
+	return ids
+}
+
+func keepFindings(t *testing.T, dir, name string) {
+	if *fuzzKeep == "" {
+		return
+	}
+	findings := os.DirFS(filepath.Join(dir, "hipmatrix-fuzz", "findings"))
+	if err := os.CopyFS(filepath.Join(*fuzzKeep, name, "findings"), findings); err != nil {
+		t.Error(err)
+	}
 }
 
 // countRegressions counts one regression for each function, since two findings about one may share their cause.
 func countRegressions(t *testing.T, rows []fuzzRow) {
-	reported := reportedCases()
-	unreported, unknown := map[string]bool{}, map[string]bool{}
+	functions := map[string]bool{}
 	for _, row := range rows {
-		if row.Kind == "regression" && !reported[row.Known] {
-			unreported[row.Call] = true
-		}
 		if row.Kind == "regression" && row.Known == "" {
-			unknown[row.Call] = true
+			functions[row.Call] = true
 		}
 	}
-	t.Logf("regressions in %d functions that no reported case covers, and in %d that no case at all covers: %s",
-		len(unreported), len(unknown), slices.Sorted(maps.Keys(unreported)))
-	if len(unreported) < 4 {
+	t.Logf("regressions that no case covers, in %d functions: %s", len(functions), slices.Sorted(maps.Keys(functions)))
+	if len(functions) < 4 {
 		t.Error("want at least four")
 	}
 }
@@ -114,7 +127,7 @@ func countKnownDifferences(t *testing.T, rows []fuzzRow) {
 		t.Fatal(err)
 	}
 	var differing, again []string
-	for id, reported := range reportedCases() {
+	for _, id := range reportedCases() {
 		outcomes := map[string]results.Outcome{}
 		for _, result := range matrix.Of(id) {
 			if result.GPU == "virtual:gfx90a" && result.Outcome.IsEvidence() && result.Outcome != results.Missing {
@@ -122,7 +135,7 @@ func countKnownDifferences(t *testing.T, rows []fuzzRow) {
 			}
 		}
 		older, newer := outcomes[olderRelease], outcomes[newerRelease]
-		if !reported || older == "" || newer == "" || older == newer {
+		if older == "" || newer == "" || older == newer {
 			continue
 		}
 		differing = append(differing, id)
@@ -163,6 +176,7 @@ func TestFuzzFindsNoDifferenceBetweenAReleaseAndItself(t *testing.T) {
 	}
 	rows, figures := printedBy[fuzzRow](t, dir, "fuzz", "--seed", "1", "--for", (*fuzzFor / 2).String())
 	t.Log(figures)
+	keepFindings(t, dir, "itself")
 	for _, row := range rows {
 		if row.Kind != "everywhere" || len(row.Outcomes) != 2 {
 			t.Errorf("%s is of the kind %s: %v", row.Name, row.Kind, row.Outcomes)

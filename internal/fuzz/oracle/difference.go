@@ -154,7 +154,7 @@ func (d Difference) Witnesses() []int {
 // Resembles reports whether e, from a changed program, may be the same thing as d. It looks only at the releases
 // that e was run on. Which function wrote wrong bytes last is left aside, since shrinking changes that.
 func (d Difference) Resembles(e Difference) bool {
-	if d.Sign != e.Sign || d.Note != e.Note || d.Sign != Bytes && d.Function != e.Function {
+	if d.Sign != e.Sign || d.Note != e.Note || d.Sign != Bytes && !d.concerns(e.Function) {
 		return false
 	}
 	for _, i := range d.Witnesses() {
@@ -163,6 +163,12 @@ func (d Difference) Resembles(e Difference) bool {
 		}
 	}
 	return slices.Contains(e.Bad, d.Witnesses()[0])
+}
+
+// concerns reports whether a function is that of the difference, or its form without the per-thread default stream.
+// Shrinking can so turn a fault that both forms have into one finding.
+func (d Difference) concerns(function string) bool {
+	return function == d.Function || function+"_spt" == d.Function
 }
 
 // MayShow reports whether the run of a changed program on the bad witness leaves room for a difference that
@@ -174,7 +180,7 @@ func (s Subject) MayShow(d Difference, run Run) bool {
 		case value == "":
 		case d.Sign == Value && number < s.exit() && s.steps[number].Note == d.Note:
 			return true
-		case value == d.Values[bad] && (d.Sign != Status || number < s.exit() && s.calls[number].Function == d.Function):
+		case value == d.Values[bad] && (d.Sign != Status || number < s.exit() && d.concerns(s.calls[number].Function)):
 			return true
 		}
 	}
