@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
+	"github.com/hipmatrix/hipmatrix/harness/internal/job"
 	"github.com/hipmatrix/hipmatrix/harness/internal/measure"
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 	"github.com/hipmatrix/hipmatrix/internal/prog"
@@ -22,7 +23,8 @@ type fuzzCell struct {
 func (c fuzzCell) Record() results.CellRecord { return c.held.Record }
 
 func (c fuzzCell) attempt(ctx context.Context, definition config.Program, manner measure.Manner) wire.Attempt {
-	return c.held.Attempt(ctx, c.work.maker.All([]config.Program{definition})[0], manner)
+	var maker job.Maker // The run's own would keep every build in memory.
+	return c.held.Attempt(ctx, maker.All([]config.Program{definition})[0], manner)
 }
 
 func stepsCase(program *prog.Program) config.Program {
