@@ -152,9 +152,15 @@ func (e *Engine) noteTrouble(ctx context.Context, c *cell, program *prog.Program
 		return nil
 	}
 	t.reasons = append(t.reasons, result.Reason)
-	path := filepath.Join(e.out, "errors", fmt.Sprint(len(t.reasons), prog.Extension))
+	path, err := e.keep("errors", fmt.Sprint(len(t.reasons)), program)
 	e.Say(fmt.Sprintf("warning: hipmatrix or the machine failed on %s in %s: %.300s", path, c.record.Cell, result.Reason))
-	return replace.File(path, func(w io.Writer) error {
+	return err
+}
+
+// keep writes a program that gave no finding to a part of the folder, where `hipmatrix try` can run it.
+func (e *Engine) keep(part, name string, program *prog.Program) (path string, err error) {
+	path = filepath.Join(e.out, part, name+prog.Extension)
+	return path, replace.File(path, func(w io.Writer) error {
 		_, err := w.Write(program.Write())
 		return err
 	})

@@ -111,7 +111,7 @@ func (v *evidence) vary(ctx context.Context, place int, _ finding.Finding) strin
 func (v *evidence) compile(ctx context.Context, place int, f finding.Finding) string {
 	compiled := v.group.cells[place].Compile(ctx, f.Name, f.Source(v.pinned.Program))
 	if compiled.Outcome != v.results[place].Outcome {
-		return fmt.Sprintf("its C++ gives %s (%.200s)", compiled.Summary(), compiled.Reason)
+		return "its C++ gives " + finding.Happened(compiled)
 	}
 	return ""
 }

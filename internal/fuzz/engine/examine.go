@@ -54,15 +54,10 @@ func (x *examination) examine(ctx context.Context, program script.Script) verdic
 	if end != found {
 		return end
 	}
-	tries := 0
-	program = script.Shrink(program, func(smaller script.Script) bool {
-		tries++
-		if tries > mostShrinkingTries {
-			return false
-		}
-		place, _ := x.look(ctx, smaller)
-		return place == 0 || place > 0 && !x.sought.Sign.NeedsComparison()
-	})
+	program, end = x.shrink(ctx, program)
+	if end != found {
+		return end
+	}
 	subject, differences := x.compare(ctx, program)
 	i := slices.IndexFunc(differences, x.sought.Resembles)
 	switch {
@@ -72,6 +67,24 @@ func (x *examination) examine(ctx context.Context, program script.Script) verdic
 		return duplicate
 	}
 	return x.confirm(ctx, program, subject, differences[i])
+}
+
+// shrink returns the simplest program that shows the sought difference. It gives up as soon as a finding explains one.
+func (x *examination) shrink(ctx context.Context, program script.Script) (script.Script, verdict) {
+	tries, end := 0, found
+	program = script.Shrink(program, func(smaller script.Script) bool {
+		tries++
+		if tries > mostShrinkingTries || end == duplicate {
+			return false
+		}
+		place, differences := x.look(ctx, smaller)
+		holds := place == 0 || place > 0 && !x.sought.Sign.NeedsComparison()
+		if holds && x.ledger.isDuplicate(x.group, smaller, differences[place]) {
+			end = duplicate
+		}
+		return holds
+	})
+	return program, end
 }
 
 // compare runs a program on every release.
@@ -158,6 +171,10 @@ func (x *examination) confirm(
 	}
 	if doubt != "" {
 		x.Say(fmt.Sprintf("not confirmed: %s, since %s", f.Name, doubt))
+		if shows {
+			_, err := x.keep("unconfirmed", f.Name, v.pinned.Program)
+			x.err = cmp.Or(x.err, err)
+		}
 		return unconfirmed
 	}
 	added, err := x.ledger.add(f, func() error { return x.folder.Add(f, v.pinned.Program) })

@@ -165,12 +165,12 @@ func (s *suspect) delay() int { return s.rank + 3*s.symptom.examined }
 // rankOf gives 0 to what looks like a grave regression, and more for each reason to find a difference less urgent.
 func rankOf(g *group, d oracle.Difference) (rank int) {
 	if !slices.Contains(d.Bad, len(g.cells)-1) {
-		rank += 3 // The newest release does not have it.
+		rank += 4 // The newest release does not have it.
 	}
 	if len(d.Good) == 0 || d.Undecided {
-		rank++
+		rank += 2 // Nothing shows it to be a regression.
 	}
-	if d.Sign.NeedsComparison() {
+	if d.Sign != oracle.Crash && d.Sign != oracle.Bytes {
 		rank++
 	}
 	if d.Flaw != "" {

@@ -29,7 +29,7 @@ func (d Difference) Words(p Pinned) (summary, claim string) {
 	case Bytes:
 		return "memory holds wrong bytes after " + call + scene, "memory holds the right bytes after " + call + scene + "."
 	case Check:
-		if !strings.Contains(d.Note, call) {
+		if !strings.Contains(d.Note, " hip") { // It names no function.
 			scene = " after " + call + scene
 		}
 		return d.Note + " is wrong" + scene, d.Note + " is right" + scene + "."
