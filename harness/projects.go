@@ -80,6 +80,10 @@ var ErrNothingBuilds = errors.New("builds on no selected release, so nothing was
 // testsOf returns the selected tests that a project has on any release.
 func (w *work) testsOf(ctx context.Context, rig *rig, project config.Program) ([]config.Program, error) {
 	builds, fault := w.surveyAll(ctx, rig, project)
+	if ctx.Err() != nil {
+		return nil, &RigError{fmt.Errorf("interrupted while building %s; the same command goes on from what is built",
+			project.Hosted.Folder.Dir)}
+	}
 	tests := cmake.TestsOfAny(builds)
 	canRun := slices.ContainsFunc(tests, func(test cmake.Test) bool { return test.NotBuilt == "" && !test.NotFound })
 	for _, known := range w.KnownTests {

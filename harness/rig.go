@@ -81,8 +81,12 @@ func (w *work) rig(ctx context.Context) (*rig, error) {
 	}
 	if slices.ContainsFunc(w.plan.Cases, config.Program.IsHosted) {
 		r.keepsUnpackedLocal = true
-		w.display.Say("note: scripts, built programs, projects and commands need this machine's tools, " +
-			"so this run uses Debian's builds outside containers")
+		opening := "note: "
+		if w.Executor == Container {
+			opening = "warning: --executor container does not hold here: "
+		}
+		w.display.Say(opening + "scripts, built programs, projects and commands need this machine's tools, " +
+			"so this run uses Debian's builds outside containers, with your own rights")
 		if !slices.ContainsFunc(w.plan.Cells, func(c plan.Cell) bool { return c.Runtime.Image != "" }) {
 			return r, nil
 		}

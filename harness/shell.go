@@ -13,6 +13,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/executor"
 	"github.com/hipmatrix/hipmatrix/harness/internal/job"
 	"github.com/hipmatrix/hipmatrix/harness/internal/target"
+	"github.com/hipmatrix/hipmatrix/internal/probe/attach"
 	"github.com/hipmatrix/hipmatrix/internal/text"
 )
 
@@ -79,5 +80,6 @@ func (w *work) enter(ctx context.Context, hosted *config.Hosted) (env []string, 
 		name, _, _ := strings.Cut(setting, "=")
 		return !slices.Contains([]string{"TERM", "USER", "LOGNAME", "SHELL", "TMPDIR"}, name)
 	})
-	return slices.Concat(terminal, provided.Env, start.Setup.Env, env, []string{"LD_PRELOAD=" + start.Setup.VirtualGPU}), lease.Release, nil
+	env = slices.Concat(terminal, provided.Env, start.Setup.Env, env, attach.Preload(start.Setup.VirtualGPU))
+	return env, lease.Release, nil
 }

@@ -30,6 +30,12 @@ const (
 	EventFD = 900
 )
 
+// Preload returns the variables that load the virtual GPU into a process and its descendants, even into those that
+// set LD_PRELOAD for a library of their own. For a physical GPU, the library is "".
+func Preload(library string) []string {
+	return []string{"LD_PRELOAD=" + library, "HIPMATRIX_PRELOAD=" + library}
+}
+
 // Library returns the path of the library, which the compiler builds into the cache once.
 func Library(ctx context.Context, cacheDir, compiler string) (string, error) {
 	const name = "libhipmatrix-attach.so"

@@ -33,7 +33,7 @@ const ArchVariable = "HIPMATRIX_ARCH"
 
 // SDKRecipe changes whenever WriteSDK would write something else. The number stands for what is not in its files.
 func SDKRecipe() string {
-	recipe := "1"
+	recipe := "2"
 	names, _ := fs.Glob(sdkFiles, "sdk/*")
 	for _, name := range names {
 		content, _ := sdkFiles.ReadFile(name)
@@ -64,6 +64,9 @@ func (c Clang) WriteSDK(scratch, dir, rootLibraries string) error {
 	// clang starts itself again by the name that it was given, and must then get no flags.
 	err = errors.Join(err, c.writeTools(filepath.Join(scratch, "libexec"), filepath.Join(dir, "libexec"), layout))
 	flags := append(c.driverFlags(filepath.Join(dir, "libexec"), dir, layout),
+		// clang would reach the C++ headers by way of the link /lib and "..". CMake shortens such a path to one that does
+		// not exist, and then compiles every file again in every build.
+		"--gcc-toolchain="+filepath.Join(c.Sysroot, "usr"),
 		"-isystem", filepath.Join(dir, "include"), "-idirafter", "/usr/include", "-fuse-ld=lld",
 		"-L"+filepath.Join(dir, "lib"), "-L"+filepath.Join(layout.llvm, "lib"),
 		"-Xlinker", "--dynamic-linker="+filepath.Join(rootLibraries, "ld-linux-x86-64.so.2"),

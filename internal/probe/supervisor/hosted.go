@@ -36,12 +36,10 @@ func (c *cell) hostedCommand(job wire.Job, dir string) (proc.Command, error) {
 		work = job.Command.Dir
 	}
 	mark := "HIPMATRIX_JOB=" + dir
-	variables := []string{
-		mark, "LD_PRELOAD=" + c.setup.VirtualGPU,
-		wire.EventFDVariable + "=" + strconv.Itoa(attach.EventFD), "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH"),
-	}
+	variables := append(attach.Preload(c.preload),
+		mark, wire.EventFDVariable+"="+strconv.Itoa(attach.EventFD), "LD_LIBRARY_PATH="+os.Getenv("LD_LIBRARY_PATH"))
 	if c.preload != c.setup.VirtualGPU { // its path cannot be given whole
-		variables = append(variables, "LD_PRELOAD="+c.preload, "LD_LIBRARY_PATH="+filepath.Dir(c.setup.VirtualGPU))
+		variables = append(variables, "LD_LIBRARY_PATH="+filepath.Dir(c.setup.VirtualGPU))
 	}
 	// The shell searches the job's own PATH, and says so if it finds nothing.
 	argv := append([]string{"/bin/sh", "-c", `exec "$@" 3>&-`, "sh"}, job.Command.Argv...)

@@ -56,7 +56,7 @@ static char *append(char *to, const char *limit, const char *text, char stop) {
 
 static int argument_count;
 static char **arguments, **environment;
-static const char *library_dirs, *root_loader, *packages_dir, *own_program;
+static const char *library_dirs, *root_loader, *packages_dir, *own_program, *virtual_gpu;
 static bool root_is_newer, under_root_loader, has_started, reports;
 
 static const char *variable(const char *name_and_sign) {
@@ -85,6 +85,7 @@ __attribute__((constructor)) static void start(int count, char **words, char **s
   root_is_newer = variable("HIPMATRIX_ROOT_IS_NEWER=");
   packages_dir = variable("HIPMATRIX_PACKAGES=");
   own_program = variable("HIPMATRIX_PROGRAM=");
+  virtual_gpu = variable("HIPMATRIX_PRELOAD=");
   reports = open_events(variable("HIPMATRIX_EVENT_PATH="));
 }
 
@@ -174,6 +175,33 @@ static void move_to_root_loader(void) {
   call_kernel(SYS_exit_group, 127, 0, 0);
 }
 
+static bool contains(const char *text, const char *part) {
+  for (; *text; text++)
+    if (after(text, part)) return true;
+  return false;
+}
+
+// Starts the process again if its parent has put a library of its own in the place of the virtual GPU, as a test does
+// that sets LD_PRELOAD. It would otherwise find no device, and the release would get the blame. It then has both.
+static void keep_virtual_gpu(void) {
+  const char *preloaded = variable("LD_PRELOAD=");
+  if (!virtual_gpu || !*virtual_gpu || (preloaded && contains(preloaded, virtual_gpu))) return;
+  if (after(base_name(executable()), "ld-")) return; // A loader that was run by name has taken some of the arguments.
+  char both[4 * PATH_SIZE];
+  const char *limit = both + sizeof both;
+  char *end = append(append(both, limit, "LD_PRELOAD=", 0), limit - PATH_SIZE, preloaded ? preloaded : "", 0);
+  append(append(end, limit, ":", 0), limit, virtual_gpu, 0);
+  int count = 0;
+  while (environment[count]) count++;
+  const char *settings[count + 2];
+  const char **next = settings;
+  for (int i = 0; i < count; i++)
+    if (!after(environment[i], "LD_PRELOAD=")) *next++ = environment[i];
+  next[0] = both;
+  next[1] = NULL;
+  call_kernel(SYS_execve, (long)executable(), (long)arguments, (long)settings);
+}
+
 // These are the bits of an object's cookie.
 enum { IN_CELL = 1, IS_HIP = 2 };
 
@@ -186,6 +214,7 @@ EXPORT void la_preinit(uintptr_t *cookie) {
 
 // The loader introduces itself right after the program, before it looks for any library.
 static void meet_loader(const char *path) {
+  keep_virtual_gpu();
   if (!root_loader) return;
   under_root_loader = equal(path, root_loader) || equal(base_name(executable()), base_name(root_loader));
   if (under_root_loader) return;
