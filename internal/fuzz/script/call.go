@@ -126,7 +126,7 @@ func (c *call) emitCall() {
 	case mayMove && c.chance("thread", threadChance):
 		step = prog.Step{Action: prog.OnThread, Body: []prog.Step{step}}
 		c.note("on another thread")
-	case mayFail && (c.flaw != "" || !c.calm && c.capture != nil) && c.chance("last error", lastErrorChance):
+	case mayFail && c.watchesLastError():
 		watched = true
 		c.help("hipGetLastError", anyStatus)
 		c.calls[len(c.calls)-1].Unstable = true // releases keep an earlier error for different times
@@ -145,6 +145,14 @@ func (c *call) emitCall() {
 	if watched {
 		c.checkLastError()
 	}
+}
+
+// watchesLastError seldom says yes during a capture, where one fault shared by many functions would fill the findings.
+func (c *call) watchesLastError() bool {
+	if c.capture != nil {
+		return !c.calm && c.chance("last error", 1)
+	}
+	return c.flaw != "" && c.chance("last error", lastErrorChance)
 }
 
 // checkLastError demands that the call has left its status as the last error.

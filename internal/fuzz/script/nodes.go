@@ -173,7 +173,7 @@ func execNode(kinds ...kind) param {
 		usable := c.usableNodes()
 		fits := func(n *node) bool { return n.isOneOf(kinds) && slices.Contains(usable, n.original) }
 		lacks := kinds
-		if slices.ContainsFunc(usable, func(n *node) bool { return slices.Contains(kinds, n.work.kind) }) {
+		if slices.ContainsFunc(usable, func(n *node) bool { return n.isOneOf(kinds) }) {
 			lacks = []kind{anExec}
 		}
 		hasNode := func(e *instance) bool { return e.isUsable() && slices.ContainsFunc(e.nodes, fits) }
