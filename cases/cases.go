@@ -36,7 +36,8 @@ func definitions() []definition {
 	return slices.Concat(
 		memoryCases(), asyncCases(), poolCases(), hostCases(), managedCases(), pointerCases(), copyCases(), vmmCases(),
 		streamCases(), eventCases(), captureCases(), graphCases(), errorCases(), deviceCases(),
-		peerCases(), ipcCases(), apuCases(), launchCases(), moduleCases(), occupancyCases(), rtcCases(), kernelCases())
+		peerCases(), ipcCases(), apuCases(), launchCases(), moduleCases(), occupancyCases(), rtcCases(), kernelCases(),
+		captureCallCases(), nodeCases(), updateCases())
 }
 
 // All returns every case, sorted by id.

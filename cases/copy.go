@@ -86,6 +86,54 @@ func copyCases() []definition {
 			t.MemsetD2D32(p, pitch, 0x2a2a2a2a, width/4, 2)
 			t.CheckDeviceBytes(p, width.Of(0x2a), (pitch - width).Of(0), width.Of(0x2a), (pitch - width).Of(0))
 		},
+	}, {
+		id:     "fill/2d-one-row",
+		claim:  "hipMemsetD2D16Async sets a single row with an odd number of elements",
+		source: changelog7 + "#hip-71-for-rocm-71",
+		found:  true,
+		body: func(t *hip.T) {
+			const size, elements = 256 * hip.Bytes, 17
+			p := zeroed(t, size)
+			t.EndSetup()
+			t.MemsetD2D16Async(p, 2*elements, 0x2a2a, elements, 1, hip.NullStream)
+			t.CheckDeviceBytes(p, hip.Int(2*elements).Of(0x2a), (size - 2*elements).Of(0))
+		},
+	}, {
+		id:         "fill/3d-whole-rows",
+		claim:      "hipMemset3D of whole rows in two slices leaves the other rows of those slices alone",
+		source:     hipTests + "memory/hipMemset3DFunctional.cc",
+		found:      true,
+		workaround: "fill/3d-part-of-rows",
+		body: func(t *hip.T) {
+			const slice = pitch * rows
+			p := zeroed(t, 2*slice)
+			t.EndSetup()
+			t.Memset3D(p, pitch, rows, 0x2a, hip.Extent{Width: pitch, Height: 1, Depth: 2})
+			t.CheckDeviceBytes(p, pitch.Of(0x2a), (slice - pitch).Of(0), pitch.Of(0x2a), (slice - pitch).Of(0))
+		},
+	}, {
+		id:     "fill/3d-part-of-rows",
+		claim:  "hipMemset3D of a box that is narrower than the pitch sets the box and nothing beside it",
+		source: hipTests + "memory/hipMemset3DFunctional.cc",
+		body: func(t *hip.T) {
+			const slice = pitch * rows
+			p := zeroed(t, 2*slice)
+			t.EndSetup()
+			t.Memset3D(p, pitch, rows, 0x2a, hip.Extent{Width: width, Height: 1, Depth: 2})
+			t.CheckDeviceBytes(p, width.Of(0x2a), (slice - width).Of(0), width.Of(0x2a), (slice - width).Of(0))
+		},
+	}, {
+		id:     "fill/2d-half-words",
+		claim:  "hipMemsetD2D16Async sets all of each row of a rectangle that is 100 elements wide",
+		source: changelog7 + "#hip-71-for-rocm-71",
+		found:  true,
+		body: func(t *hip.T) {
+			const pitch, width = 256 * hip.Bytes, 200 * hip.Bytes
+			p := zeroed(t, 2*pitch)
+			t.EndSetup()
+			t.MemsetD2D16Async(p, pitch, 0x2a2a, width/2, 2, hip.NullStream)
+			t.CheckDeviceBytes(p, width.Of(0x2a), (pitch - width).Of(0), width.Of(0x2a), (pitch - width).Of(0))
+		},
 	}}
 }
 
@@ -99,6 +147,11 @@ func rectangle(value byte) []hip.Span {
 		spans = append(spans, width.Of(value), (pitch - width).Of(0))
 	}
 	return spans
+}
+
+// rectangleBetween is a copy of the rectangle.
+func rectangleBetween(to, from hip.Pointer) hip.Rectangle {
+	return hip.Rectangle{To: to, ToPitch: pitch, From: from, FromPitch: pitch, Width: width, Height: rows}
 }
 
 func zeroedPinned(t *hip.T) hip.Pointer {

@@ -70,6 +70,51 @@ func errorCases() []definition {
 			t.SetDevice(firstDevice)
 			t.ExtGetLastError()
 		},
+	}, {
+		id:     "error/after-instantiate",
+		claim:  "hipGetLastError gives the error of a hipGraphInstantiate that was refused",
+		source: hipTests + "errorHandling/hipGetLastError.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			t.Expect(hip.ErrorInvalidValue).GraphInstantiateWithoutLog(hip.NullGraph)
+			t.EndSetup()
+			t.Expect(hip.ErrorInvalidValue).GetLastError()
+		},
+	}, {
+		id:     "error/in-invalid-capture",
+		claim:  "hipGetLastError gives the error of a fill that an invalidated capture has refused",
+		source: hipTests + "errorHandling/hipGetLastError.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			p := zeroed(t, hip.KiB)
+			s := invalidated(t)
+			t.Try().GetLastError()
+			t.Expect(hip.ErrorStreamCaptureInvalidated).MemsetD16Async(p, 1, hip.KiB/2, s)
+			t.EndSetup()
+			t.Expect(hip.ErrorStreamCaptureInvalidated).GetLastError()
+		},
+	}, {
+		id:     "error/beside-capture",
+		claim:  "hipGetLastError gives the error of a synchronous copy that a capture has refused",
+		source: hipTests + "errorHandling/hipGetLastError.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			to, from := zeroed(t, pitch*rows), zeroed(t, pitch*rows)
+			capturing(t)
+			t.Expect(hip.ErrorStreamCaptureImplicit).DrvMemcpy3D(rectangleBetween(to, from))
+			t.EndSetup()
+			t.Expect(hip.ErrorStreamCaptureImplicit).GetLastError()
+		},
+	}, {
+		id:     "error/after-event-create",
+		claim:  "hipGetLastError gives the error of a hipEventCreate that was refused",
+		source: hipTests + "errorHandling/hipGetLastError.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			t.Expect(hip.ErrorInvalidValue).EventCreateWithoutResult()
+			t.EndSetup()
+			t.Expect(hip.ErrorInvalidValue).GetLastError()
+		},
 	}}
 }
 

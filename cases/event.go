@@ -66,5 +66,30 @@ func eventCases() []definition {
 				t.EventSynchronize(e)
 			})
 		},
+	}, {
+		id:         "event/wait-for-legacy-stream",
+		claim:      "hipStreamWaitEvent takes an event that was recorded on hipStreamLegacy",
+		source:     hipHeader,
+		found:      true,
+		workaround: "event/wait-for-null-stream",
+		body: func(t *hip.T) {
+			s, e := t.StreamCreate(), t.EventCreate()
+			needLegacyStream(t)
+			t.EventRecord(e, hip.LegacyStream)
+			t.EndSetup()
+			t.StreamWaitEvent(s, e)
+			t.StreamSynchronize(s)
+		},
+	}, {
+		id:     "event/wait-for-null-stream",
+		claim:  "hipStreamWaitEvent takes an event that was recorded on the null stream",
+		source: hipTests + "stream/hipStreamWaitEvent.cc",
+		body: func(t *hip.T) {
+			s, e := t.StreamCreate(), t.EventCreate()
+			t.EventRecord(e, hip.NullStream)
+			t.EndSetup()
+			t.StreamWaitEvent(s, e)
+			t.StreamSynchronize(s)
+		},
 	}}
 }

@@ -43,5 +43,16 @@ func managedCases() []definition {
 			t.EndSetup()
 			t.Expect(hip.ErrorInvalidValue).MemPrefetchAsync(t.Heap(size), size, firstDevice, hip.NullStream)
 		},
+	}, {
+		id:     "managed/attribute-of-device-memory",
+		claim:  "hipMemRangeGetAttribute of memory that is not managed gives InvalidValue",
+		source: hipTests + "memory/hipMemRangeGetAttribute.cc",
+		found:  true,
+		below:  true,
+		body: func(t *hip.T) {
+			p := t.Malloc(size)
+			t.EndSetup()
+			t.Expect(hip.ErrorInvalidValue).MemRangeGetAttribute(hip.MemRangeLastPrefetchLocation, p, size)
+		},
 	}}
 }

@@ -92,5 +92,15 @@ func moduleCases() []definition {
 			t.ModuleLaunchKernel(store, hip.Launch{Arguments: hip.Arguments(p, mark)})
 			checkStored(t, p, mark)
 		},
+	}, {
+		id:     "module/constant-size",
+		claim:  "hipFuncGetAttribute gives a size of constant memory that is not negative",
+		source: hipTests + "module/hipFuncGetAttribute.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			idle := commonKernel(t, "idle")
+			t.EndSetup()
+			t.Check("the size", t.FuncConstantSize(idle).AtLeast(0*hip.Bytes))
+		},
 	}}
 }

@@ -69,3 +69,6 @@ func zeroed(t *hip.T, size hip.Int) hip.Pointer {
 	t.DeviceSynchronize()
 	return p
 }
+
+// needLegacyStream skips the case on a release that takes hipStreamLegacy for the address of a stream.
+func needLegacyStream(t *hip.T) { t.StreamSynchronize(hip.LegacyStream) }

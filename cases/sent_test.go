@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -46,8 +47,11 @@ var sizeArguments = map[string][]int{
 	"hipMemcpy": {2}, "hipMemcpyAsync": {2}, "hipMemcpy2D": {1, 3, 4}, "hipMemcpyPeer": {4},
 	"hipMemset": {2}, "hipMemsetAsync": {2}, "hipMemset2D": {1, 3}, "hipMemsetD2D32": {1, 3},
 	"hipMemAddressReserve": {1}, "hipMemAddressFree": {1}, "hipMemCreate": {1}, "hipMemMap": {1}, "hipMemUnmap": {1},
-	"hipMemSetAccess": {1},
+	"hipMemSetAccess": {1}, "hipGraphAddMemcpyNode1D": {6},
 }
+
+// sizeField matches the fields of structs that count bytes or elements along a row.
+var sizeField = regexp.MustCompile(`(pitch|width|xsize)$`)
 
 // resize changes every size in a program, with the offsets and the amounts that it checks.
 func resize(program *prog.Program, change func(int64) int64) {
@@ -65,7 +69,7 @@ func resize(program *prog.Program, change func(int64) int64) {
 			case e.Op == prog.Heap || e.Op == prog.Offset:
 				number(&e.Args[len(e.Args)-1])
 			case step.Action == prog.Call && slices.Contains(sizeArguments[step.Name], i),
-				step.Field == "pitch" || step.Field == "width",
+				sizeField.MatchString(step.Field), step.Note == "the width",
 				step.Relation != "" && e.N >= 1<<20,
 				step.Name == "setting" && e.N >= 1<<20:
 				number(e)

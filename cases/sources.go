@@ -13,6 +13,7 @@ const (
 	changelog7  = rocmSystems + "blob/31888170091e452023cd6bf5ed9d783198f1736a/projects/clr/CHANGELOG.md"
 	hip7        = "https://rocm.docs.amd.com/projects/HIP/en/latest/hip-7-changes.html"
 	hipHeader   = github + "ROCm/HIP/blob/rocm-6.2.2/include/hip/hip_runtime_api.h"
+	cudaVMM     = "https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__VA.html"
 	vmHeapOff   = github + "ROCm/clr/pull/288"
 )
 

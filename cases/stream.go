@@ -93,5 +93,25 @@ func streamCases() []definition {
 			t.StreamSynchronize(s)
 			t.Check("the number of calls", t.HostCalls().Is(hip.Int(1)))
 		},
+	}, {
+		id:     "stream/device-of-legacy-stream",
+		claim:  "hipStreamGetDevice of hipStreamLegacy gives the current device",
+		source: hipTests + "stream/hipStreamGetDevice.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			needLegacyStream(t)
+			t.EndSetup()
+			t.Check("the device", t.StreamGetDevice(hip.LegacyStream).Is(firstDevice))
+		},
+	}, {
+		id:     "stream/flags-of-legacy-stream",
+		claim:  "hipStreamGetFlags of hipStreamLegacy returns, with any status",
+		source: hipTests + "stream/hipStreamGetFlags.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			needLegacyStream(t)
+			t.EndSetup()
+			t.Try().StreamGetFlags(hip.LegacyStream)
+		},
 	}}
 }

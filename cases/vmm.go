@@ -92,6 +92,56 @@ func vmmCases() []definition {
 			t.MemAddressFree(p, size)
 			t.Check("the memory regained", freeMemory(t).Minus(during).AtMost(size/2))
 		},
+	}, {
+		id:     "vmm/unknown-access",
+		claim:  "hipMemSetAccess with unknown flags gives InvalidValue",
+		source: hipTests + "virtualMemoryManagement/hipMemSetGetAccess.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			p := t.NotNull(t.MemAddressReserve(granule, 0))
+			t.MemMap(p, granule, t.MemCreate(granule))
+			t.EndSetup()
+			t.Try().MemSetAccessTo(p, granule, hip.Unknown("hipMemAccessFlags", 0x7f00))
+			status := t.Let("returned", t.Status())
+			unmapParts(t, p, granule)
+			t.Check("the status", status.Is(hip.ErrorInvalidValue))
+		},
+	}, {
+		id:     "vmm/reserve-odd-alignment",
+		claim:  "hipMemAddressReserve with an alignment that is no power of two gives InvalidValue",
+		source: cudaVMM,
+		found:  true,
+		body: func(t *hip.T) {
+			t.NotNull(t.MemAddressReserve(granule, 0))
+			t.EndSetup()
+			t.Expect(hip.ErrorInvalidValue).MemAddressReserve(granule, 3)
+		},
+	}, {
+		id:     "vmm/reserve-odd-size",
+		claim:  "hipMemAddressReserve of a size that is no multiple of a page gives InvalidValue",
+		source: cudaVMM,
+		found:  true,
+		body: func(t *hip.T) {
+			t.NotNull(t.MemAddressReserve(granule, 0))
+			t.EndSetup()
+			t.Expect(hip.ErrorInvalidValue).MemAddressReserve(granule+1, 0)
+		},
+	}, {
+		id:     "vmm/access-below-mapping",
+		claim:  "hipMemSetAccess takes a mapping that is made below a larger one in the same range",
+		source: hipTests + "virtualMemoryManagement/hipMemSetGetAccess.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			p := t.NotNull(t.MemAddressReserve(4*granule, 0))
+			upper := t.Keep("upper", p.Plus(2*granule))
+			t.MemMap(upper, 2*granule, t.MemCreate(2*granule))
+			t.MemMap(p, granule, t.MemCreate(granule))
+			t.EndSetup()
+			t.MemSetAccess(p, granule)
+			t.MemSetAccess(upper, 2*granule)
+			unmapParts(t, p, granule)
+			unmapParts(t, upper, 2*granule)
+		},
 	}}
 }
 

@@ -112,6 +112,7 @@ static int64_t driver_counter(const char *name) {
 `},
 	{use: "hipMemoryTypeUnregistered", code: "#if HIP_VERSION_MAJOR < 6\n#define hipMemoryTypeUnregistered -1 // no such type yet\n#endif\n"},
 	{use: "hipMemoryTypeManaged", code: "#if HIP_VERSION < 50300000\n#define hipMemoryTypeManaged -1 // no such type yet\n#endif\n"},
+	{use: "hipStreamLegacy", code: "#ifndef hipStreamLegacy\n#define hipStreamLegacy ((hipStream_t)1)\n#endif\n"},
 	{use: "hipLimitStackSize", code: "#if HIP_VERSION < 50300000\n#define hipLimitStackSize hipLimit_t(0)\n#endif\n"},
 	{use: "hipDeviceAttributeVirtualMemoryManagementSupported", code: "#if HIP_VERSION < 50300000\n#define hipDeviceAttributeVirtualMemoryManagementSupported hipDeviceAttribute_t(89)\n#endif\n"},
 	{use: "hipDeviceAttributeHostRegisterSupported", code: "#if HIP_VERSION_MAJOR < 6\n#define hipDeviceAttributeHostRegisterSupported hipDeviceAttribute_t(90)\n#endif\n"},

@@ -30,6 +30,9 @@ type variable string
 
 func (v variable) expr() prog.Expr { return prog.Expr{Op: prog.AddressOf, Name: string(v)} }
 
+// contents stands for a struct that a call takes by value.
+func (v variable) contents() Value { return Value{Op: prog.Contents, Name: string(v)} }
+
 // get is a member of v; "" names a scalar itself.
 func (v variable) get(member string) Value {
 	return Value{Op: prog.Variable, Name: string(v), Field: member}

@@ -71,6 +71,11 @@ func (t *T) FuncMaxThreads(f Function) Value {
 	return t.create("hipFuncGetAttribute", "int", "threads", Constant("HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK"), f)
 }
 
+// FuncConstantSize is hipFuncGetAttribute of HIP_FUNC_ATTRIBUTE_CONST_SIZE_BYTES.
+func (t *T) FuncConstantSize(f Function) Value {
+	return t.create("hipFuncGetAttribute", "int", "size", Constant("HIP_FUNC_ATTRIBUTE_CONST_SIZE_BYTES"), f)
+}
+
 // Launch is the shape of a launch. A size that is left out is 1, and all else is zero or null.
 type Launch struct {
 	GridX, GridY, BlockX, BlockY Operand

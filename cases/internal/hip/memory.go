@@ -57,6 +57,11 @@ func (t *T) MemPrefetchAsync(p Pointer, size Int, device Operand, s Stream) {
 	t.call("hipMemPrefetchAsync", p, size, device, s)
 }
 
+// MemRangeGetAttribute is hipMemRangeGetAttribute of an attribute that is one int.
+func (t *T) MemRangeGetAttribute(attribute Constant, p Pointer, size Int) Value {
+	return t.create("hipMemRangeGetAttribute", "int", "answer", 4*Bytes, attribute, p, size)
+}
+
 // Memcpy is hipMemcpy.
 func (t *T) Memcpy(to, from Pointer, size Int, kind Operand) {
 	t.call("hipMemcpy", to, from, size, kind)
@@ -78,6 +83,11 @@ func (t *T) Memset(p Pointer, value byte, size Int) { t.call("hipMemset", p, Int
 // MemsetAsync is hipMemsetAsync.
 func (t *T) MemsetAsync(p Pointer, value byte, size Int, s Stream) {
 	t.call("hipMemsetAsync", p, Int(value), size, s)
+}
+
+// MemsetD16Async is hipMemsetD16Async.
+func (t *T) MemsetD16Async(p Pointer, value, count Int, s Stream) {
+	t.call("hipMemsetD16Async", p, value, count, s)
 }
 
 // Memset2D is hipMemset2D.

@@ -88,6 +88,11 @@ func (t *T) MemUnmap(p Pointer, size Int) { t.call("hipMemUnmap", p, size) }
 
 // MemSetAccess is hipMemSetAccess that lets device 0 read and write.
 func (t *T) MemSetAccess(p Pointer, size Int) {
-	access := t.onDevice("hipMemAccessDesc", "descriptor", Int(0), field{"flags", Constant("hipMemAccessFlagsProtReadWrite")})
+	t.MemSetAccessTo(p, size, Constant("hipMemAccessFlagsProtReadWrite"))
+}
+
+// MemSetAccessTo is hipMemSetAccess that gives device 0 some kind of access.
+func (t *T) MemSetAccessTo(p Pointer, size Int, flags Operand) {
+	access := t.onDevice("hipMemAccessDesc", "descriptor", Int(0), field{"flags", flags})
 	t.call("hipMemSetAccess", p, size, access, Int(1))
 }

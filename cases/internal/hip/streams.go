@@ -31,6 +31,11 @@ func (t *T) StreamGetDevice(s Stream) Value {
 	return device.get("")
 }
 
+// StreamGetFlags is hipStreamGetFlags.
+func (t *T) StreamGetFlags(s Stream) Value {
+	return t.query("hipStreamGetFlags", "unsigned", "flags", s)
+}
+
 // StreamGetID is hipStreamGetId.
 func (t *T) StreamGetID(s Stream) Value {
 	return t.query("hipStreamGetId", "unsigned long long", "id", s)
@@ -41,8 +46,16 @@ func (t *T) LaunchHostFunc(s Stream) {
 	t.call("hipLaunchHostFunc", s, Value{Op: prog.CountingFunction}, Null)
 }
 
+// StreamAddCallback is hipStreamAddCallback with a callback that returns at once.
+func (t *T) StreamAddCallback(s Stream) {
+	t.call("hipStreamAddCallback", s, Value{Op: prog.GateCallback}, Null, Int(0))
+}
+
 // EventCreate is hipEventCreate.
 func (t *T) EventCreate() Event { return Event{t.create("hipEventCreate", "hipEvent_t", "event")} }
+
+// EventCreateWithoutResult is hipEventCreate with null for the place of the event.
+func (t *T) EventCreateWithoutResult() { t.call("hipEventCreate", Null) }
 
 // EventCreateWithFlags is hipEventCreateWithFlags.
 func (t *T) EventCreateWithFlags(flags Operand) Event {
@@ -84,39 +97,7 @@ func (t *T) ThreadExchangeStreamCaptureMode(mode Constant) {
 	t.call("hipThreadExchangeStreamCaptureMode", t.variable("hipStreamCaptureMode", "mode", field{"", mode}))
 }
 
-// GraphGetNodes is hipGraphGetNodes, for the number of nodes.
-func (t *T) GraphGetNodes(g Graph) Value {
-	return t.query("hipGraphGetNodes", "size_t", "nodes", g, Null)
-}
-
-// GraphInstantiate is hipGraphInstantiateWithFlags without flags: the one form that all runtimes share.
-func (t *T) GraphInstantiate(g Graph) GraphExec {
-	return GraphExec{t.create("hipGraphInstantiateWithFlags", "hipGraphExec_t", "executable", g, Int(0))}
-}
-
-// GraphLaunch is hipGraphLaunch.
-func (t *T) GraphLaunch(g GraphExec, s Stream) { t.call("hipGraphLaunch", g, s) }
-
-// GraphUpload is hipGraphUpload.
-func (t *T) GraphUpload(g GraphExec, s Stream) { t.call("hipGraphUpload", g, s) }
-
-// GraphDestroy is hipGraphDestroy.
-func (t *T) GraphDestroy(g Graph) { t.call("hipGraphDestroy", g) }
-
-// GraphCreate is hipGraphCreate.
-func (t *T) GraphCreate() Graph {
-	return Graph{t.create("hipGraphCreate", "hipGraph_t", "graph", Int(0))}
-}
-
-// GraphAddMemsetNode is hipGraphAddMemsetNode without dependencies. The width counts elements.
-func (t *T) GraphAddMemsetNode(g Graph, p Pointer, pitch, value, elementSize, width, height Int) {
-	fill := t.variable("hipMemsetParams", "fill", field{"dst", p}, field{"pitch", pitch}, field{"value", value},
-		field{"elementSize", elementSize}, field{"width", width}, field{"height", height})
-	t.create("hipGraphAddMemsetNode", "hipGraphNode_t", "node", g, Null, Int(0), fill)
-}
-
-// GraphExecUpdate is hipGraphExecUpdate, for its status alone.
-func (t *T) GraphExecUpdate(executable GraphExec, g Graph) {
-	node := t.variable("hipGraphNode_t", "node")
-	t.query("hipGraphExecUpdate", "hipGraphExecUpdateResult", "update", executable, g, node)
+// StreamAddNoDependencies is hipStreamUpdateCaptureDependencies that adds none.
+func (t *T) StreamAddNoDependencies(s Stream) {
+	t.call("hipStreamUpdateCaptureDependencies", s, Null, Int(0), Constant("hipStreamAddCaptureDependencies"))
 }

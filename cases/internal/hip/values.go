@@ -60,6 +60,8 @@ type (
 	Graph struct{ Value }
 	// GraphExec is a hipGraphExec_t.
 	GraphExec struct{ Value }
+	// Node is a hipGraphNode_t.
+	Node struct{ Value }
 	// Allocation is a hipMemGenericAllocationHandle_t.
 	Allocation struct{ Value }
 	// Module is a hipModule_t.
@@ -74,9 +76,13 @@ type (
 var (
 	Null         = Pointer{Value{Op: prog.Null}}
 	NullStream   = Stream{Value{Op: prog.Null}}
+	NullGraph    = Graph{Value{Op: prog.Null}}
 	NullModule   = Module{Value{Op: prog.Null}}
 	NullFunction = Function{Value{Op: prog.Null}}
 )
+
+// LegacyStream is the null stream under its other name.
+var LegacyStream = Stream{Value{Op: prog.Constant, Name: "hipStreamLegacy"}}
 
 // Plus is the address offset bytes further on.
 func (p Pointer) Plus(offset Operand) Pointer {

@@ -157,9 +157,11 @@ func recalledStruct(ctype string) param {
 	return func(c *call) {
 		answer := c.refer(ctype, "answer")
 		layout, _ := abi.ABI{}.Layout(ctype)
+		// A runtime need not fill all of the struct for a copy that it was not given as one.
+		partly := c.node != nil && c.node.work.kind == copyNode && !c.node.work.boxed
 		c.later(func() {
 			for _, member := range layout {
-				if _, known := c.owner().settings[member.Name]; known || member.Kind != abi.Address {
+				if _, known := c.owner().settings[member.Name]; known || member.Kind != abi.Address && !partly {
 					c.recall(member.Name, fieldOf(answer, member.Name))
 				}
 			}

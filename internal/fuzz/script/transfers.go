@@ -304,6 +304,9 @@ func copy1D(to, from []kind) param {
 		c.passAddress("target", c.work.to)
 		c.passAddress("source", c.work.from)
 		c.pass(number(c.work.shape.width))
+		if c.graph != nil {
+			c.store("extent.width", number(c.work.shape.width))
+		}
 	}
 }
 

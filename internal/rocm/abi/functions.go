@@ -43,6 +43,8 @@ func cudaSymbol(function string) (string, Home) {
 		return "cudaFreeHost", InRuntime
 	case "MemcpyParam2D", "MemcpyParam2DAsync", "DrvMemcpy2DUnaligned", "DrvMemcpy3D", "DrvMemcpy3DAsync":
 		return "cu" + strings.NewReplacer("Param", "", "Drv", "").Replace(name) + "_v2", InDriver
+	case "DrvGraphAddMemcpyNode", "DrvGraphAddMemFreeNode", "DrvPointerGetAttributes":
+		return "cu" + strings.TrimPrefix(name, "Drv"), InDriver
 	case "PointerGetAttribute", "MemAddressReserve", "MemAddressFree", "MemCreate", "MemRelease", "MemMap", "MemUnmap",
 		"MemSetAccess", "MemRetainAllocationHandle", "FuncGetAttribute",
 		"ModuleLoadData", "ModuleUnload", "ModuleGetFunction", "ModuleGetFunctionCount", "ModuleLoadDataEx",

@@ -1,0 +1,53 @@
+package cases
+
+import "github.com/hipmatrix/hipmatrix/cases/internal/hip"
+
+// updateCases are about changing a graph, or one that is instantiated.
+func updateCases() []definition {
+	const size = pitch * rows
+	return []definition{{
+		id:     "graph/update-driver-copy",
+		claim:  "hipGraphExecUpdate takes a graph with a node from hipDrvGraphAddMemcpyNode",
+		source: hipTests + "graph/hipGraphExecUpdate.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			to, from, graph := zeroed(t, size), filled(t, 0x2a, size), t.GraphCreate()
+			t.DrvGraphAddMemcpyNode(graph, rectangleBetween(to, from))
+			executable := t.GraphInstantiate(graph)
+			t.EndSetup()
+			t.GraphExecUpdate(executable, graph)
+			runGraph(t, executable)
+			t.CheckDeviceBytes(to, rectangle(0x2a)...)
+		},
+	}, {
+		id:     "graph/change-1d-copy",
+		claim:  "hipGraphExecMemcpyNodeSetParams changes a copy that hipGraphAddMemcpyNode1D added",
+		source: hipTests + "graph/hipGraphExecMemcpyNodeSetParams.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			to, before, after := zeroed(t, size), filled(t, 1, size), filled(t, 2, size)
+			graph := t.GraphCreate()
+			node := t.GraphAddMemcpyNode1D(graph, to, before, size, hip.MemcpyDeviceToDevice)
+			executable := t.GraphInstantiate(graph)
+			t.EndSetup()
+			row := hip.Rectangle{To: to, ToPitch: size, From: after, FromPitch: size, Width: size, Height: 1}
+			t.GraphExecMemcpyNodeSetParams(executable, node, row, hip.MemcpyDeviceToDevice)
+			runGraph(t, executable)
+			t.CheckDeviceBytes(to, size.Of(2))
+		},
+	}, {
+		id:     "graph/change-child-of-clone",
+		claim:  "hipGraphExecChildGraphNodeSetParams takes the graph from which the parent was cloned",
+		source: hipTests + "graph/hipGraphExecChildGraphNodeSetParams.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			child := t.GraphCreate()
+			graph := t.GraphClone(child)
+			t.GraphAddMemsetNode(child, t.Malloc(size), size, 1, 1, size, 1)
+			node := t.GraphAddChildGraphNode(graph, child)
+			executable := t.GraphInstantiate(graph)
+			t.EndSetup()
+			t.GraphExecChildGraphNodeSetParams(executable, node, child)
+		},
+	}}
+}
