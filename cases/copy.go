@@ -154,6 +154,11 @@ func rectangleBetween(to, from hip.Pointer) hip.Rectangle {
 	return hip.Rectangle{To: to, ToPitch: pitch, From: from, FromPitch: pitch, Width: width, Height: rows}
 }
 
+// rowBetween is a copy of a rectangle that has one row.
+func rowBetween(to, from hip.Pointer, size hip.Int) hip.Rectangle {
+	return hip.Rectangle{To: to, ToPitch: size, From: from, FromPitch: size, Width: size, Height: 1}
+}
+
 func zeroedPinned(t *hip.T) hip.Pointer {
 	p := t.HostMalloc(pitch*rows, hip.HostMallocDefault)
 	t.Fill(p, 0, pitch*rows)

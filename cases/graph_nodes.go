@@ -78,6 +78,37 @@ func nodeCases() []definition {
 			runGraph(t, executable)
 			t.CheckBytes(to, rectangle(0x2a)...)
 		},
+	}, {
+		id:     "graph/copy-to-managed",
+		claim:  "A node from hipGraphAddMemcpyNode copies a row to managed memory at hipGraphLaunch, and not when it is instantiated",
+		source: hipTests + "graph/hipGraphAddMemcpyNode.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			to, from, graph := t.MallocManaged(size), filled(t, 0x2a, size), t.GraphCreate()
+			t.Fill(to, 0, size)
+			t.GraphAddMemcpyNode(graph, rowBetween(to, from, size), hip.MemcpyDeviceToDevice)
+			t.EndSetup()
+			executable := t.GraphInstantiate(graph)
+			t.DeviceSynchronize()
+			t.CheckBytes(to, size.Of(0))
+			runGraph(t, executable)
+			t.CheckBytes(to, size.Of(0x2a))
+		},
+	}, {
+		id:     "graph/captured-2d-copy",
+		claim:  "A captured hipMemcpy2DAsync of a row of managed memory runs at hipGraphLaunch, after the fill before it",
+		source: hipTests + "graph/hipStreamBeginCapture.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			to, from := t.Malloc(size), t.MallocManaged(size)
+			t.Fill(from, 0x2a, size)
+			s := capturing(t)
+			t.MemsetAsync(to, 0, size, s)
+			t.EndSetup()
+			t.Memcpy2DAsync(rowBetween(to, from, size), hip.MemcpyDeviceToDevice, s)
+			runGraph(t, t.GraphInstantiate(t.StreamEndCapture(s)))
+			t.CheckDeviceBytes(to, size.Of(0x2a))
+		},
 	}}
 }
 

@@ -30,8 +30,7 @@ func updateCases() []definition {
 			node := t.GraphAddMemcpyNode1D(graph, to, before, size, hip.MemcpyDeviceToDevice)
 			executable := t.GraphInstantiate(graph)
 			t.EndSetup()
-			row := hip.Rectangle{To: to, ToPitch: size, From: after, FromPitch: size, Width: size, Height: 1}
-			t.GraphExecMemcpyNodeSetParams(executable, node, row, hip.MemcpyDeviceToDevice)
+			t.GraphExecMemcpyNodeSetParams(executable, node, rowBetween(to, after, size), hip.MemcpyDeviceToDevice)
 			runGraph(t, executable)
 			t.CheckDeviceBytes(to, size.Of(2))
 		},

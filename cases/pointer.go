@@ -102,5 +102,20 @@ func pointerCases() []definition {
 		body: func(t *hip.T) {
 			t.Check("the size", t.MemPtrGetInfo(hip.Null).Is(0*hip.Bytes))
 		},
+	}, {
+		id:     "pointer/address-range-in-pool",
+		claim:  "hipMemGetAddressRange near the end of 512 MiB from hipMallocAsync gives the start of that memory",
+		source: hipTests + "memory/hipMemGetAddressRange.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			const size = 512 * hip.MiB
+			needRoom(t, 2*size)
+			s := t.StreamCreate()
+			p := t.NotNull(t.MallocAsync(size, s))
+			t.StreamSynchronize(s)
+			t.EndSetup()
+			base, _ := t.MemGetAddressRange(p.Plus(size - hip.MiB))
+			t.Check("the start", base.Is(p))
+		},
 	}}
 }

@@ -47,7 +47,7 @@ var sizeArguments = map[string][]int{
 	"hipMemcpy": {2}, "hipMemcpyAsync": {2}, "hipMemcpy2D": {1, 3, 4}, "hipMemcpyPeer": {4},
 	"hipMemset": {2}, "hipMemsetAsync": {2}, "hipMemset2D": {1, 3}, "hipMemsetD2D32": {1, 3},
 	"hipMemAddressReserve": {1}, "hipMemAddressFree": {1}, "hipMemCreate": {1}, "hipMemMap": {1}, "hipMemUnmap": {1},
-	"hipMemSetAccess": {1}, "hipGraphAddMemcpyNode1D": {6},
+	"hipMemSetAccess": {1}, "hipGraphAddMemcpyNode1D": {6}, "hipMemcpy2DAsync": {1, 3, 4},
 }
 
 // sizeField matches the fields of structs that count bytes or elements along a row.

@@ -49,3 +49,8 @@ func (t *T) Memset3D(p Pointer, pitch, rows Int, value byte, e Extent) {
 		field{"width", e.Width}, field{"height", e.Height}, field{"depth", e.Depth})
 	t.call("hipMemset3D", target.contents(), Int(value), extent.contents())
 }
+
+// Memcpy2DAsync is hipMemcpy2DAsync.
+func (t *T) Memcpy2DAsync(r Rectangle, kind Constant, s Stream) {
+	t.call("hipMemcpy2DAsync", r.To, r.ToPitch, r.From, r.FromPitch, r.Width, r.Height, kind, s)
+}
