@@ -124,14 +124,17 @@ func archivesHere(sets []string) []config.Runtime {
 	return archives
 }
 
-// ask notes a runtime's GPUs and returns its HIP version, or 0 if it gives none.
-func (s *windowsSurvey) ask(ctx context.Context, runtime config.Runtime) (hip int) {
+// ask notes a runtime's GPUs, or why it lists none.
+func (s *windowsSurvey) ask(ctx context.Context, runtime config.Runtime) {
 	found, err := s.run(ctx, runtime)
+	s.note(runtime, found, err)
+}
+
+func (s *windowsSurvey) note(runtime config.Runtime, found wire.Found, err error) {
 	if err != nil {
 		s.troubles = append(s.troubles, fmt.Sprintf("%s: %v", runtime.Source(), err))
 	}
 	s.devices = append(s.devices, found.GPUs...)
-	return found.Version
 }
 
 func (s *windowsSurvey) run(ctx context.Context, runtime config.Runtime) (wire.Found, error) {
@@ -161,12 +164,13 @@ const oldestHIP = 5_00_00000
 // addInstalled adds a runtime under the release that it turns out to be.
 func (s *windowsSurvey) addInstalled(ctx context.Context, found rocm.Installed) {
 	runtime := config.Runtime{Build: found.Build, Path: found.Library, Sets: s.config.Sets()}
-	hip := s.ask(ctx, runtime)
+	answer, trouble := s.run(ctx, runtime)
 	var err error
-	if runtime.Release, err = releaseOf(found, hip); err != nil {
-		s.troubles = append(s.troubles, fmt.Sprintf("%s is left out: %v", runtime.Source(), err))
+	if runtime.Release, err = releaseOf(found, answer.Version); err != nil {
+		s.troubles = append(s.troubles, fmt.Sprintf("%s is left out: %v", runtime.Source(), cmp.Or(trouble, err)))
 		return
 	}
+	s.note(runtime, answer, trouble)
 	s.add(runtime)
 }
 

@@ -51,7 +51,7 @@ func (i installation) template() string { return filepath.Join(string(i), "prefi
 func (i installation) env(prefix string) []string {
 	return []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + prefix, "LANG=C.UTF-8", "WINEPREFIX=" + prefix, "WINEDEBUG=-all",
-		"WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe,winedbg.exe=",
+		"WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe,winedbg.exe=;pdh,wevtutil.exe=n,b",
 		"LD_LIBRARY_PATH=" + i.libc() + ":" + i.libraries(),
 	}
 }

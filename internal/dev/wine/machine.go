@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,8 +29,8 @@ type Machine struct {
 	wine    installation
 	prefix  string
 	preload string
-	// searched holds the library folders of the runtimes that have a bridge.
-	searched []string
+	// libraryPath has the newest runtime's libraries first, since the older ones can use those too.
+	libraryPath string
 }
 
 // NewMachine installs Wine if the cache lacks it, and starts a machine that has no HIP.
@@ -45,6 +47,11 @@ func NewMachine(t testing.TB) *Machine {
 	device, err := virtualgpu.Library(t.Context(), testrig.Cache(t))
 	m.must(err)
 	m.preload = exit + " " + device
+	m.libraryPath = m.wine.libc()
+	for _, runtime := range slices.Backward(testrig.Runtimes(t)) {
+		m.libraryPath += ":" + runtime.Libraries()
+	}
+	m.libraryPath += ":" + m.wine.libraries()
 
 	// Wine's services would hold the pipes of whichever command started them.
 	m.must(m.plain("wineserver", "--persistent").Run())
@@ -96,8 +103,9 @@ func (m *Machine) Copy(hostPath, windowsPath string) {
 func (m *Machine) Command(program string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(m.t.Context(), m.wine.tool("wine64"), append([]string{program}, args...)...)
 	command.Dir = m.Dir
-	path := strings.Join(append(append([]string{m.wine.libc()}, m.searched...), m.wine.libraries()), ":")
-	command.Env = append(m.wine.env(m.prefix), "LD_LIBRARY_PATH="+path, "LD_PRELOAD="+m.preload)
+	command.Env = append(m.wine.env(m.prefix), "LD_LIBRARY_PATH="+m.libraryPath, "LD_PRELOAD="+m.preload)
+	// HIP 5.2 asks for an executable stack, which a new C library grants only as a process starts.
+	command.Env = append(command.Env, "GLIBC_TUNABLES=glibc.rtld.execstack=2")
 	command.Env = append(command.Env, m.GPU.Env()...)
 	return command
 }
@@ -105,13 +113,19 @@ func (m *Machine) Command(program string, args ...string) *exec.Cmd {
 // Bridge puts a DLL on the machine that calls a Linux runtime.
 func (m *Machine) Bridge(runtime testrig.Runtime, windowsPath string) {
 	m.t.Helper()
-	// A runtime names the libraries that it needs with their versions, so those of several releases can share a path.
-	m.searched = append([]string{runtime.Libraries()}, m.searched...)
 	functions, err := hipcgo.Functions(runtime.Library())
 	m.must(err)
 	var spec, header bytes.Buffer
-	fmt.Fprintf(&header, "#define RUNTIME %q\n", runtime.Library())
-	fmt.Fprintf(&header, "#define COMPILER %q\n#define FUNCTIONS(X)", filepath.Join(runtime.Libraries(), "libhiprtc.so"))
+	fmt.Fprintf(&header, "#define RUNTIME %q\n#define PARTS ", runtime.Library())
+	// These have the same names in several releases, so the bridge loads its own by their paths.
+	for _, soname := range []string{"libhsakmt.so.?", "libhsa-runtime64.so.?", "libamd_comgr.so.?"} {
+		names, _ := fs.Glob(os.DirFS(runtime.Libraries()), soname)
+		for _, name := range names {
+			fmt.Fprintf(&header, "%q, ", filepath.Join(runtime.Libraries(), name))
+		}
+	}
+	fmt.Fprintf(&header, "\n#define COMPILER %q\n#define FUNCTIONS(X)",
+		filepath.Join(runtime.Libraries(), "libhiprtc.so"))
 	for _, function := range functions {
 		fmt.Fprintf(&spec, "@ stdcall %s()\n", function)
 		fmt.Fprintf(&header, " X(%s)", function)

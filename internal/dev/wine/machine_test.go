@@ -73,7 +73,7 @@ func TestWineDoctorFindsWhatIsInstalled(t *testing.T) {
 	diagnosis, checks := p.doctor()
 	mustContain(t, checks,
 		"ok adrenalin 32.0.12011.1036 (24.9.1) for AMD Radeon RX 7600 XT",
-		`ok 6.4.3 (amd): path `+sdk6, `ok 7.9.0 (amd): path C:\TheRock`, `PROBLEM path `+driver5+" is left out")
+		`ok 6.4.3 (amd): path `+sdk6, `ok 7.9.0 (amd): path C:\TheRock`, `amdhip64.dll is left out: the runtime did not list`)
 	isVirtualGPU := func(gpu harness.GPU) bool { return gpu.Arch == "gfx90a" && gpu.DeviceID == "7480" }
 	if len(diagnosis.GPUs) != 1 || !slices.ContainsFunc(diagnosis.GPUs, isVirtualGPU) {
 		t.Errorf("the GPUs are %+v", diagnosis.GPUs)

@@ -59,7 +59,8 @@ func TestWineMeasuresArchives(t *testing.T) {
 		}
 	}
 	expect("amd")
-	p.Write(`C:\work\matrix.toml`, `rocm = [
+	p.Write(`C:\work\matrix.toml`, `format = 1
+	rocm = [
 		{ release = "7.2.4", archive = 'C:\work\core.whl', build = "wheel" },
 		{ release = "5.7.1", debian = "trixie" },
 	]`)
@@ -72,7 +73,8 @@ func TestWineIsARunnerWhoseResultsLinuxMerges(t *testing.T) {
 	const library = `C:\Users\Jane Doe\ROCm\bin\amdhip64_7.dll`
 	p := newPC(t)
 	p.Bridge(release(t, "7.2.4"), library)
-	p.Write(`C:\work\matrix.toml`, `rocm = [{ release = "7.2.4", path = '`+library+`' }]
+	p.Write(`C:\work\matrix.toml`, `format = 1
+		rocm = [{ release = "7.2.4", path = '`+library+`' }]
 		host = [{ name = "desk", runner = ["self-hosted", "windows"] }]`)
 	for _, step := range [][]string{{"measure", "desk", "--case", "memory/free-null"}, {"pack", "desk"}} {
 		if ended := p.hipmatrix(append([]string{"nightly", "--run-id", "night"}, step...)...); ended.status != 0 {

@@ -79,6 +79,7 @@ func (e ended) rows(t testing.TB, status int) []results.Result {
 	if err := json.Unmarshal([]byte(e.stdout), &rows); err != nil || e.status != status {
 		t.Fatalf("it ended with %d, not %d (%v):\n%s\n%.3000s", e.status, status, err, e.stderr, e.stdout)
 	}
+	t.Log(e.stderr)
 	return rows
 }
 
@@ -147,7 +148,7 @@ func TestWineShowsCrashesCallbacksAndWhatNeedsLinux(t *testing.T) {
 	p := newPC(t)
 	p.Bridge(release(t, "6.4.3"), `C:\work\my runtime\amdhip64_6.dll`)
 	p.Write(`C:\windows\system32\amdhip64_6.dll`, "Windows would prefer this to a library that is named without its path.")
-	p.Write(`C:\work\matrix.toml`, "[[rocm]]\r\nrelease = '6.4.3'\r\npath = 'my runtime'\r\n")
+	p.Write(`C:\work\matrix.toml`, "format = 1\r\n[[rocm]]\r\nrelease = '6.4.3'\r\npath = 'my runtime'\r\n")
 	want := map[string]string{
 		"capture/malloc-async-null-stream": "crash in hipMallocAsync: killed by EXCEPTION_ACCESS_VIOLATION",
 		"memory/free-waits":                "pass: ",

@@ -90,7 +90,7 @@ func TestWineKeepsItsPromisesWhenARunIsCutShort(t *testing.T) {
 	p.Bridge(runtime, sdk6+`\bin\amdhip64_6.dll`)
 	p.InstallHIPCC(runtime, sdk6)
 	p.Write(`C:\work\waiter.c`, waiter)
-	p.Write(`C:\work\matrix.toml`, "[[case]]\nid = 'own/waiter'\nclaim = 'It waits'\nfile = 'waiter.c'\ntimeout = '10m'\n")
+	p.Write(`C:\work\matrix.toml`, "format = 1\n[[case]]\nid = 'own/waiter'\nclaim = 'It waits'\nfile = 'waiter.c'\ntimeout = '10m'\n")
 	args := []string{"run", "--case", "memory/free-null,own/waiter", "--format", "json", "--resume"}
 	awaitWaiter := func() {
 		eventually(t, "the case has started its child", func() bool { return os.Remove(p.Path(`C:\work\started`)) == nil })

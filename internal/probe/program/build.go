@@ -148,6 +148,9 @@ func (b *build) all(ctx context.Context) (wire.Built, error) {
 	if built.Binary, err = link(ctx, objects, functions); err != nil {
 		return wire.Built{}, err
 	}
+	if b.forWindows {
+		return built, nil
+	}
 	return built, addLibraries(built, b.libraries)
 }
 

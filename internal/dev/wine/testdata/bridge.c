@@ -1,5 +1,6 @@
 // A Windows library that passes each call on to a Linux HIP runtime in the same process. winegcc builds it.
-// functions.h names that runtime in RUNTIME and its hiprtc in COMPILER, and lists their functions in FUNCTIONS(X).
+// functions.h names that runtime in RUNTIME and its hiprtc in COMPILER. It lists their functions in FUNCTIONS(X),
+// and the other libraries of the release in PARTS.
 //
 // The runtime's own threads are unknown to Wine and may not call Windows code. They send errands to one that may.
 #include "functions.h"
@@ -136,9 +137,15 @@ static BOOL start(void) {
   watch_faults();
   *(void (**)(int))dlsym(RTLD_DEFAULT, "before_exit") = end_process;
   CloseHandle(CreateThread(NULL, 0, serve, NULL, 0, NULL));
-  runtime = dlopen(RUNTIME, RTLD_NOW | RTLD_GLOBAL);
-  if (!runtime) fprintf(stderr, "%s\n", dlerror());
-  return runtime != NULL;
+  static const char *const libraries[] = {PARTS RUNTIME};
+  for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++) {
+    runtime = dlopen(libraries[i], RTLD_LAZY | RTLD_GLOBAL);
+    if (!runtime) {
+      fprintf(stderr, "%s\n", dlerror());
+      return FALSE;
+    }
+  }
+  return TRUE;
 }
 
 void __cxa_finalize(void *library);

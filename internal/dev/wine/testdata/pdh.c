@@ -3,17 +3,30 @@
 #include <stdio.h>
 #include <windows.h>
 
-#include <pdh.h>
 #include <pdhmsg.h>
 
-#define EXPORT __declspec(dllexport) PDH_STATUS WINAPI
+#define EXPORT __declspec(dllexport) LONG WINAPI
+
+// Wine's pdh.h lacks the arrays.
+typedef HANDLE PDH_HQUERY, PDH_HCOUNTER;
+enum { PDH_FMT_LARGE = 0x400 };
+typedef struct {
+  LPWSTR name;
+  struct {
+    DWORD status;
+    LONGLONG largeValue;
+  } value;
+} PDH_FMT_COUNTERVALUE_ITEM_W;
 
 struct counter {
   const wchar_t *path;
   int readings;
 };
 
-static struct counter counters[] = {{L"\\GPU Process Memory(*)\\Dedicated Usage"}, {L"\\GPU Process Memory(*)\\Shared Usage"}};
+static struct counter counters[] = {
+    {L"\\GPU Process Memory(*)\\Dedicated Usage"},
+    {L"\\GPU Process Memory(*)\\Shared Usage"},
+};
 
 EXPORT PdhOpenQueryW(LPCWSTR source, DWORD_PTR data, PDH_HQUERY *query) { return *query = counters, ERROR_SUCCESS; }
 EXPORT PdhCollectQueryData(PDH_HQUERY query) { return ERROR_SUCCESS; }
