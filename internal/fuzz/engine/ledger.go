@@ -169,6 +169,8 @@ func rankOf(g *group, d oracle.Difference) (rank int) {
 	}
 	if len(d.Good) == 0 || d.Undecided {
 		rank += 2 // Nothing shows it to be a regression.
+	} else if slices.Contains(d.Bad, len(g.cells)-2) {
+		rank++ // It did not come with the newest release.
 	}
 	if d.Sign != oracle.Crash && d.Sign != oracle.Bytes {
 		rank++
