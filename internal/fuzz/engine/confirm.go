@@ -25,6 +25,8 @@ type evidence struct {
 	pinned     oracle.Pinned
 	results    []finding.Result // for each cell
 	caveats    []string
+	// revealed says that a revealing profile changed the result.
+	revealed bool
 }
 
 // measure runs the program once in a fresh process.
@@ -100,6 +102,7 @@ func (v *evidence) vary(ctx context.Context, place int, _ finding.Finding) strin
 		switch {
 		case alike(result, v.results[place]):
 		case slices.Contains(revealing, profile):
+			v.revealed = true
 			return "it changes with the profile " + profile
 		default:
 			v.caveats = append(v.caveats, fmt.Sprintf("%s gives %s under the profile %s", result.Label, result.Outcome, profile))

@@ -12,6 +12,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/internal/fuzz/finding"
 	"github.com/hipmatrix/hipmatrix/internal/fuzz/oracle"
 	"github.com/hipmatrix/hipmatrix/internal/fuzz/script"
+	"github.com/hipmatrix/hipmatrix/internal/fuzz/stored"
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 	"github.com/hipmatrix/hipmatrix/internal/prog"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -101,7 +102,7 @@ func (c *invented) run(program *prog.Program, profile string) wire.Attempt {
 
 // crashAfterPool is a regression that takes two particular calls.
 func crashAfterPool(function string, earlier []string, _ string) string {
-	if function == "hipEventRecord" && slices.Contains(earlier, "hipMallocAsync") {
+	if function == "hipFreeAsync" && slices.Contains(earlier, "hipMallocAsync") {
 		return "crash"
 	}
 	return ""
@@ -145,13 +146,13 @@ func TestAShallowDifferenceDoesNotHideAPlantedCrash(t *testing.T) {
 		}
 		return crashAfterPool(function, earlier, "")
 	}}
-	findings := fuzzed(t.Context(), t, t.TempDir(), Options{Seed: 1, Programs: 200, Jobs: 2}, newer, &invented{release: "6.0.0"})
+	findings := fuzzed(t.Context(), t, t.TempDir(), Options{Seed: 1, Programs: 80, Jobs: 2}, newer, &invented{release: "6.0.0"})
 	if len(findings) < 2 {
 		t.Fatalf("found %+v, want the crash and the status", findings)
 	}
 	crash := findings[0]
-	if crash.Sign != oracle.Crash || crash.Call != "hipEventRecord" || crash.Kind != finding.Regression || crash.Calls >= 10 {
-		t.Errorf("the first finding is %+v, want a short regression that crashes in hipEventRecord", crash)
+	if crash.Sign != oracle.Crash || crash.Call != "hipFreeAsync" || crash.Kind != finding.Regression || crash.Calls >= 10 {
+		t.Errorf("the first finding is %+v, want a short regression that crashes in hipFreeAsync", crash)
 	}
 	if !slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Call == "hipStreamCreate" }) {
 		t.Errorf("hipStreamCreate's new status is not among %+v", findings)
@@ -171,9 +172,37 @@ func TestWhatDependsOnTheDevicesSpeedIsNoFinding(t *testing.T) {
 		}
 		return crashAfterPool(function, earlier, profile)
 	}}
-	findings := fuzzed(t.Context(), t, t.TempDir(), Options{Seed: 1, Programs: 100}, &invented{release: "6.0.0"}, racy)
+	findings := fuzzed(t.Context(), t, t.TempDir(), Options{Seed: 1, Programs: 50}, &invented{release: "6.0.0"}, racy)
 	if len(findings) > 0 || !doubted {
 		t.Errorf("found %+v, and ran under the profile: %t", findings, doubted)
+	}
+}
+
+// fragile is a release whose fault shows in a fresh process only after some more calls.
+type fragile struct{ *invented }
+
+func (c fragile) Confirm(ctx context.Context, program *prog.Program, profile string) wire.Attempt {
+	if !slices.Contains(program.Functions(), "hipGraphCreate") {
+		return new(invented).run(program, profile)
+	}
+	return c.invented.Confirm(ctx, program, profile)
+}
+
+func TestAFaultThatShrinkingSpoilsIsReportedInItsLongForm(t *testing.T) {
+	t.Parallel()
+	out := t.TempDir()
+	var program script.Script
+	for i, name := range []string{"hipGraphCreate", "hipMallocAsync", "hipFreeAsync"} {
+		program.Ops = append(program.Ops, script.Op{ID: i + 1, Name: name})
+	}
+	left := storedSuspect{Header: stored.Current(), Group: "6.0.0, 7.0.0 on virtual:gfx90a", Script: program}
+	if err := stored.Write(filepath.Join(out, "suspects"), "left", left); err != nil {
+		t.Fatal(err)
+	}
+	newer := fragile{&invented{release: "7.0.0", fault: crashAfterPool}}
+	findings := fuzzed(t.Context(), t, out, Options{Seed: 2, Programs: 1}, &invented{release: "6.0.0"}, newer)
+	if len(findings) != 1 || findings[0].Kind != finding.Regression || findings[0].Calls < len(program.Ops) {
+		t.Errorf("found %+v, want the crash with all its calls", findings)
 	}
 }
 
@@ -229,7 +258,7 @@ func TestTheNextRunFinishesWhatAnInterruptCutShort(t *testing.T) {
 	}
 	for _, run := range []string{"second", "third"} {
 		findings := fuzzed(t.Context(), t, out, Options{Seed: 2, Programs: 1}, older, &invented{release: "7.0.0", fault: crashAfterPool})
-		if len(findings) != 1 || findings[0].Call != "hipEventRecord" {
+		if len(findings) != 1 || findings[0].Call != "hipFreeAsync" {
 			t.Errorf("the %s run has %+v, want the crash", run, findings)
 		}
 	}

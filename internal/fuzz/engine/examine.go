@@ -54,15 +54,27 @@ func (x *examination) examine(ctx context.Context, program script.Script) verdic
 	if end != found {
 		return end
 	}
-	program, end = x.shrink(ctx, program)
+	short, end := x.shrink(ctx, program)
 	if end != found {
 		return end
 	}
+	end = x.conclude(ctx, short)
+	if end == unconfirmed && len(short.Ops) < len(program.Ops) && !x.ledger.hasLike(x.sought) {
+		// A fault that depends on the layout of the heap can show in the short program only by chance.
+		return x.conclude(ctx, program)
+	}
+	return end
+}
+
+// conclude runs a program on every release, and makes a finding of it if it is sound and new.
+func (x *examination) conclude(ctx context.Context, program script.Script) verdict {
 	subject, differences := x.compare(ctx, program)
 	i := slices.IndexFunc(differences, x.sought.Resembles)
 	switch {
-	case i < 0 || differences[i].IsMisuse():
+	case i < 0:
 		return unconfirmed
+	case differences[i].IsMisuse():
+		return unsound
 	case x.ledger.isDuplicate(x.group, program, differences[i]):
 		return duplicate
 	}
@@ -174,6 +186,9 @@ func (x *examination) confirm(
 		if shows {
 			_, err := x.keep("unconfirmed", f.Name, v.pinned.Program)
 			x.err = cmp.Or(x.err, err)
+		}
+		if v.revealed {
+			return unsound
 		}
 		return unconfirmed
 	}

@@ -137,6 +137,13 @@ func (l *ledger) isDuplicate(g *group, program script.Script, d oracle.Differenc
 	return l.explains(&suspect{group: g, script: program, difference: d})
 }
 
+// hasLike reports whether any finding has the sign and the function of a difference.
+func (l *ledger) hasLike(d oracle.Difference) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.findings, func(f finding.Finding) bool { return f.Sign == d.Sign && f.Call == d.Function })
+}
+
 // take waits for the most urgent suspect whose symptom nobody is examining. It returns nil when no more will come.
 func (l *ledger) take(ctx context.Context) *suspect {
 	defer context.AfterFunc(ctx, l.close)()
@@ -193,6 +200,8 @@ const (
 	explained
 	duplicate
 	unconfirmed
+	// unsound means that the program itself seems to be at fault.
+	unsound
 )
 
 // settle forgets a suspect that was taken.
@@ -205,10 +214,10 @@ func (l *ledger) settle(s *suspect, end verdict) error {
 	if end != explained {
 		s.symptom.examined++
 	}
-	if end == duplicate || end == unconfirmed {
+	if end != found && end != explained {
 		s.symptom.inVain++
 	}
-	if end == unconfirmed {
+	if end == unconfirmed || end == unsound {
 		l.dropped++
 	}
 	l.changed.Broadcast()

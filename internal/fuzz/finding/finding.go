@@ -118,8 +118,12 @@ func Happened(f results.Finding) string {
 	return fmt.Sprintf("%s: %.300s", f.Outcome, f.Reason)
 }
 
-// AddReplay records a replay, in place of an earlier one in the same cell.
+// AddReplay records a replay, in place of an earlier one in the same cell. HIP follows CUDA, so a change of an answer
+// is neither a regression nor a fix if CUDA does not give the answer that was taken to be right.
 func (f *Finding) AddReplay(r results.Result) {
+	if r.Runtime == results.CUDA && r.Outcome == results.Fail && f.Sign.NeedsComparison() {
+		f.Kind = Differs
+	}
 	f.Replays = slices.DeleteFunc(f.Replays, func(earlier Result) bool { return earlier.Cell == r.Cell })
 	f.Replays = append(f.Replays, Result{
 		Label: r.Cell.String(), Cell: r.Cell, Outcome: r.Outcome, Happened: Happened(r.Finding),

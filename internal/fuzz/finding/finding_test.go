@@ -81,6 +81,16 @@ func TestAnAnnouncementCoversOnlyItsOwnChange(t *testing.T) {
 	}
 }
 
+func TestAStatusThatCUDADoesNotGiveIsNoRegression(t *testing.T) {
+	for outcome, want := range map[results.Outcome]Kind{results.Pass: Regression, results.Skip: Regression, results.Fail: Differs} {
+		f := Finding{Kind: Regression, Sign: oracle.Status}
+		f.AddReplay(results.Result{Cell: results.Cell{Runtime: results.CUDA}, Finding: results.Finding{Outcome: outcome}})
+		if f.Kind != want {
+			t.Errorf("with %s on CUDA the kind is %s, want %s", outcome, f.Kind, want)
+		}
+	}
+}
+
 func TestADraftKeepsARuntimesWordsInTheirCell(t *testing.T) {
 	f := Finding{Kind: Regression, Results: resultsOf("6.4.3:right 7.2.4:wrong")}
 	f.Results[1].Happened = "a | b\n<script>"
