@@ -98,6 +98,8 @@ func prepareFuzzing(ctx context.Context, p FuzzParams, base Params) (*work, erro
 		return nil, errors.New("--out: name a folder")
 	case p.Executor == Slurm:
 		return nil, errors.New("the fuzzer runs on one machine: start it inside a Slurm job, with --executor local")
+	case base.system.IsWindows() && !p.AllowPhysical:
+		return nil, &RigError{errors.New("virtual GPUs need Linux, and the fuzzer takes a real one only with --allow-physical")}
 	}
 	base.Selection, base.Executor, base.Jobs, base.Progress = p.Selection, p.Executor, p.Jobs, p.Progress
 	base.Profiles = true

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/hipmatrix/hipmatrix/harness/internal/config"
+	"github.com/hipmatrix/hipmatrix/harness/internal/host"
 	"github.com/hipmatrix/hipmatrix/harness/internal/plan"
 	"github.com/hipmatrix/hipmatrix/results"
 )
@@ -149,12 +150,17 @@ func (s Selection) flags() []string {
 }
 
 // Releases returns the releases that the selection's Config, Sets and ROCm name, as X.Y.Z and oldest first.
+// On Windows they are those that a run would find.
 func Releases(s Selection) ([]string, error) {
 	c, err := config.Load(s.Config)
 	if err != nil {
 		return nil, err
 	}
-	runtimes, err := selectedRuntimes(context.Background(), c, s)
+	selected := selectedRuntimes
+	if (host.System{}).IsWindows() {
+		selected = selectedOnWindows
+	}
+	runtimes, err := selected(context.Background(), c, s)
 	var releases []string
 	for _, runtime := range runtimes {
 		releases = append(releases, runtime.Release)

@@ -21,6 +21,9 @@ import (
 // that a [Command] would have there, but no supervisor, no limits and no copy of the folder, and nothing is stored.
 // The caller calls leave when the process has ended.
 func Enter(ctx context.Context, p Params, command Command) (process *exec.Cmd, leave func(), err error) {
+	if p.system.IsWindows() {
+		return nil, nil, &RigError{errors.New("a shell in a cell needs Linux")}
+	}
 	// The folder is not copied, so it need not be read either.
 	definition, err := config.ReadCommand("shell", ".", command.Argv, command.Packages, config.ProgramOptions{})
 	if err != nil {

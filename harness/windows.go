@@ -199,21 +199,41 @@ func (s *windowsSurvey) add(runtime config.Runtime) {
 
 // windowsMachine is machine for Windows. Where it finds a GPU, it replaces the configuration's runtimes.
 // Elsewhere the plan stays that of a Linux machine, which can be shown and not run.
-func (w *work) windowsMachine(ctx context.Context) (plan.Machine, []string, error) {
+func (w *work) windowsMachine(ctx context.Context) (plan.Machine, error) {
 	display := progress.New(w.Progress)
 	defer display.Close()
 	survey, err := surveyWindows(ctx, w.config, w.Sets, display)
 	if err != nil {
-		return plan.Machine{}, nil, err
+		return plan.Machine{}, err
 	}
-	warnings := slices.Concat(survey.troubles, survey.twins)
+	// These are said at once, since they may be why the plan then fails.
+	for _, warning := range slices.Concat(survey.troubles, survey.twins) {
+		display.Say("warning: " + warning)
+	}
 	if len(survey.devices) == 0 || len(survey.runtimes) == 0 {
-		return plan.Machine{Elsewhere: true}, warnings, nil
+		return plan.Machine{Elsewhere: true}, nil
 	}
 	adapters, err := host.Adapters()
 	w.config.Runtimes = survey.runtimes
 	targets := windows.Targets(windows.Join(survey.devices, adapters), host.Wine())
-	return plan.Machine{Targets: targets}, warnings, err
+	return plan.Machine{Targets: targets}, err
+}
+
+// selectedOnWindows is selectedRuntimes for Windows.
+func selectedOnWindows(ctx context.Context, c *config.Config, s Selection) ([]config.Runtime, error) {
+	w := &work{config: c}
+	var err error
+	if w.Sets, err = offerRuntimes(ctx, c, s, nil); err != nil {
+		return nil, err
+	}
+	if _, err := w.windowsMachine(ctx); err != nil {
+		return nil, &RigError{err}
+	}
+	sets, err := plan.Sets(c, w.Sets)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Runtimes(c, sets, s.ROCm)
 }
 
 // checkForWindows says why the plan cannot be carried out on Windows, or returns nil.

@@ -62,7 +62,7 @@ func prepare(ctx context.Context, p Params, elsewhere bool) (*work, error) {
 	machine, warnings := plan.Machine{Elsewhere: elsewhere}, []string(nil)
 	if onlyVirtual := len(p.GPUs) > 0 && !slices.ContainsFunc(p.GPUs, isAMDName); !elsewhere && !onlyVirtual {
 		if w.system.IsWindows() {
-			machine, warnings, err = w.windowsMachine(ctx)
+			machine, err = w.windowsMachine(ctx)
 		} else {
 			machine, warnings, err = w.machine()
 		}

@@ -21,7 +21,7 @@ func FindDLL(path string) (Tree, error) {
 	if err != nil {
 		return Tree{}, fmt.Errorf("%w: correct `path` in matrix.toml", err)
 	}
-	libraries := []string{path}
+	libraries := []string{filepath.Clean(path)} // The loader takes only backslashes.
 	if info.IsDir() {
 		libraries = slices.Concat(dllsIn(filepath.Join(path, "bin")), dllsIn(path))
 	}

@@ -3,6 +3,7 @@ package text
 import (
 	"encoding/json"
 	"os/exec"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -38,6 +39,9 @@ func TestJSONKeepsTheValueAndHoldsNoControl(t *testing.T) {
 }
 
 func TestAShellReadsQuotedTextBack(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no sh")
+	}
 	for _, want := range []string{"", "it's", `a\b\`, "$(true) `true` \"x\"", "two\nlines", "-n *"} {
 		got, err := exec.Command("sh", "-c", "printf %s "+Quote(want)).Output()
 		if err != nil || string(got) != want {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -83,6 +84,9 @@ func TestMixedArchs(t *testing.T) {
 }
 
 func TestANodeThatCannotBeReadIsHidden(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it needs Linux's /proc")
+	}
 	system := mixed(t)
 	hidden := system.nodePath(3, "properties")
 	_ = os.Remove(hidden)

@@ -167,13 +167,15 @@ func Programs(t testing.TB) string {
 	return dir
 }
 
-// Go runs the go command for Windows, in the root of the source tree.
-func Go(t testing.TB, args ...string) {
+// Go runs the go command for Windows, in the root of the source tree, and returns what it printed.
+func Go(t testing.TB, args ...string) string {
 	t.Helper()
 	command := exec.CommandContext(t.Context(), "go", args...)
 	command.Dir = testrig.Repository()
 	command.Env = append(os.Environ(), "GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0")
-	if err := run(command); err != nil {
-		t.Fatal(err)
+	output, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", command, err, output)
 	}
+	return string(output)
 }

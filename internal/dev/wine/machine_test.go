@@ -53,14 +53,16 @@ func TestWineDoctorFindsWhatIsInstalled(t *testing.T) {
 	p := newPC(t)
 	_, checks := p.doctor()
 	mustContain(t, checks, "PROBLEM no HIP runtime was found", "ok Wine 10.")
-	for _, c := range []struct{ flag, value, message string }{
-		{"--case", "memory", "install AMD's Adrenalin driver"},
-		{"--gpu", "virtual:gfx90a", "virtual GPUs and CUDA need Linux"},
-		{"--executor", "container", "needs Linux"},
+	for command, message := range map[string]string{
+		"run":                      "install AMD's Adrenalin driver",
+		"run --gpu virtual:gfx90a": "virtual GPUs and CUDA need Linux",
+		"run --executor container": "needs Linux",
+		"shell":                    "needs Linux",
+		"fuzz":                     "only with --allow-physical",
 	} {
-		refused := p.hipmatrix("run", c.flag, c.value)
-		if mustContain(t, refused.stderr, c.message); refused.status != 3 {
-			t.Errorf("run %s %s ended with %d", c.flag, c.value, refused.status)
+		refused := p.hipmatrix(strings.Fields(command)...)
+		if mustContain(t, refused.stderr, message); refused.status != 3 {
+			t.Errorf("%s ended with %d", command, refused.status)
 		}
 	}
 

@@ -44,7 +44,7 @@ func TestWineRunsTheZipWithOneCommand(t *testing.T) {
 }
 
 func TestWineMeasuresArchives(t *testing.T) {
-	t.Parallel()
+	onlyInConformance(t)
 	const archive = "therock-dist-windows-gfx90X-all-7.2.4.tar.gz"
 	p := newPC(t)
 	p.Bridge(release(t, "7.2.4"), `C:\work\tree\bin\amdhip64_7.dll`)
@@ -102,5 +102,8 @@ func TestWinePassesTheUnitTests(t *testing.T) {
 	launcher := filepath.Join(t.TempDir(), "wine.sh")
 	wine := quoted(append(append([]string{"env", "-i"}, m.wine.env(m.prefix)...), m.wine.tool("wine64")))
 	m.must(os.WriteFile(launcher, []byte("exec "+wine+` "$@"`), 0o644))
-	Go(t, append([]string{"test", "-short", "-count=1", "-exec", "sh " + launcher}, strings.Fields(string(packages))...)...)
+	// Wine reports success for a symbolic link, and makes none.
+	const needLinks = "^(TestWalk|TestAFileIsReplacedWholeOrNotAtAll|TestARefusedFileCostsNoOther)$"
+	args := []string{"test", "-short", "-count=1", "-skip", needLinks, "-exec", "sh " + launcher}
+	t.Log(Go(t, append(args, strings.Fields(string(packages))...)...))
 }

@@ -91,7 +91,10 @@ func onLinux(t *testing.T, args ...string) []results.Result {
 	return finish(t, command).rows(t, 0)
 }
 
-// compareWithLinux demands the same outcome for each case and release, unless the case needs Linux.
+// reusesHeap overwrites freed memory of Windows's heap, and the runtime behind the bridge allocates from Linux's.
+const reusesHeap = "event/outlives-stream"
+
+// compareWithLinux demands the same outcome for each case and release, unless the case cannot have it.
 func compareWithLinux(t *testing.T, windows, linux []results.Result) {
 	t.Helper()
 	if len(windows) != len(linux) {
@@ -106,13 +109,17 @@ func compareWithLinux(t *testing.T, windows, linux []results.Result) {
 		switch {
 		case row.Outcome == results.Skip && strings.HasPrefix(row.Reason, "needs Linux"):
 			skipped++
+		case row.Outcome == results.Skip && row.Reason == "needs a second GPU": // as on Linux's hardware
+			skipped++
+		case row.Case == reusesHeap:
+			t.Logf("%s is not compared", row)
 		case i < 0:
 			t.Errorf("Linux has nothing like %s", row)
 		case !row.SameAs(linux[i].Finding) || row.HIPVersion != linux[i].HIPVersion:
 			t.Errorf("%s (%s), but on Linux: %s (%s)", row, row.Reason, linux[i].Summary(), linux[i].Reason)
 		}
 	}
-	t.Logf("%d results, of which %d need Linux", len(windows), skipped)
+	t.Logf("%d results, of which %d need Linux or a second GPU", len(windows), skipped)
 }
 
 func TestWineGivesTheWholeSuiteLinuxsOutcomes(t *testing.T) {
@@ -143,6 +150,15 @@ func TestWineGivesTheFirstCasesLinuxsOutcomes(t *testing.T) {
 	}
 }
 
+func TestWineBisectsTheInstalledRuntimes(t *testing.T) {
+	onlyInConformance(t)
+	p := newPC(t)
+	p.Bridge(release(t, "5.2.3"), driver5)
+	p.Bridge(release(t, "6.4.3"), sdk6+`\bin\amdhip64_6.dll`)
+	bisected := p.hipmatrix("bisect", "stream/destroy-after-free-async")
+	mustContain(t, bisected.stderr, "5.2.3 (driver)", "1 hang", "6.4.3 (amd)", "releases measured: 2")
+}
+
 func TestWineShowsCrashesCallbacksAndWhatNeedsLinux(t *testing.T) {
 	t.Parallel()
 	p := newPC(t)
@@ -160,7 +176,12 @@ func TestWineShowsCrashesCallbacksAndWhatNeedsLinux(t *testing.T) {
 			t.Errorf("%s gave %q, want %q\n%s", row.Case, got, want[row.Case], row.Output)
 		}
 	}
+}
 
+func TestWineTakesNoEvidenceFromACrashDuringAReset(t *testing.T) {
+	onlyInConformance(t)
+	p := newPC(t)
+	p.Bridge(release(t, "7.2.4"), driver7)
 	p.Copy(NewCompiler(t, "").Build("wevtutil.c", "wevtutil.exe"), `C:\windows\system32\wevtutil.exe`)
 	reset := p.hipmatrix("run", "--format", "json", "--case", "capture/malloc-async-null-stream").rows(t, 3)[0]
 	if reset.Outcome != results.Error || !strings.Contains(reset.Reason, "Windows reset") || len(reset.KernelLog) != 1 {
@@ -168,25 +189,30 @@ func TestWineShowsCrashesCallbacksAndWhatNeedsLinux(t *testing.T) {
 	}
 }
 
+func (p pc) expectPlacement(outcome results.Outcome, reason string) {
+	p.t.Helper()
+	row := p.hipmatrix("run", "--format", "json", "--case", "memory/large-placement").rows(p.t, 0)[0]
+	if row.Outcome != outcome || !strings.Contains(row.Reason, reason) || !row.Provisional {
+		p.t.Errorf("with %v it gave %s (%s), want a provisional %s (%s)", p.GPU, row.Outcome, row.Reason, outcome, reason)
+	}
+}
+
+// Wine has no counters of GPU memory, so the case takes its fallback.
 func TestWineFindsWhereALargeAllocationLands(t *testing.T) {
 	t.Parallel()
+	p := newPC(t)
+	p.Bridge(release(t, "7.2.4"), driver7)
+	p.expectPlacement(results.Pass, "")
+	p.GPU.Profiles = []string{"large-spills"}
+	p.expectPlacement(results.Fail, "")
+}
+
+func TestWineReadsThePerformanceCounters(t *testing.T) {
+	onlyInConformance(t)
 	p, compiler := newPC(t), NewCompiler(t, "")
 	p.Bridge(release(t, "7.2.4"), driver7)
-	expect := func(outcome results.Outcome, reason string) {
-		t.Helper()
-		row := p.hipmatrix("run", "--format", "json", "--case", "memory/large-placement").rows(t, 0)[0]
-		if row.Outcome != outcome || !strings.Contains(row.Reason, reason) || !row.Provisional {
-			t.Errorf("with %v it gave %s (%s), want a provisional %s (%s)", p.GPU, row.Outcome, row.Reason, outcome, reason)
-		}
-	}
-	// Wine has no counters of GPU memory, so these two take the fallback.
-	expect(results.Pass, "")
-	p.GPU.Profiles = []string{"large-spills"}
-	expect(results.Fail, "")
-
-	p.GPU.Profiles = nil
 	p.Copy(compiler.Build("pdh.c", "pdh.dll", `-DGROWING=L"Dedicated"`), `C:\windows\system32\pdh.dll`)
-	expect(results.Pass, "")
+	p.expectPlacement(results.Pass, "")
 	p.Copy(compiler.Build("pdh.c", "pdh.dll", `-DGROWING=L"Shared"`), `C:\windows\system32\pdh.dll`)
-	expect(results.Fail, "the growth of VRAM in use is 0")
+	p.expectPlacement(results.Fail, "the growth of VRAM in use is 0")
 }

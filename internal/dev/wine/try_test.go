@@ -13,14 +13,14 @@ import (
 const header = "#include <hip/hip_runtime_api.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <windows.h>\n"
 
 func TestWineTriesAProgramWithTheSDKsHIPCC(t *testing.T) {
-	t.Parallel()
+	onlyInConformance(t)
 	p, runtime := newPC(t), release(t, "6.4.3")
 	p.Bridge(runtime, sdk6+`\bin\amdhip64_6.dll`)
 	programs := map[string]struct{ body, want string }{
 		"passes":  {`int n; if (hipGetDeviceCount(&n) || n != 1) return 1;`, "pass"},
 		"fails":   {`return hipSetDevice(7) != hipSuccess;`, "fail: exit status 1"},
 		"crashes": {`hipRuntimeGetVersion((int *)8);`, "crash in hipRuntimeGetVersion: killed by EXCEPTION_ACCESS"},
-		"lacks":   {`hipNoSuchFunction();`, "missing"},
+		"lacks":   {`hipNoSuchFunction();`, "skip: with the headers of the SDK 6.4, it does not compile"},
 	}
 	args := []string{"try", "--format", "json", "script.sh"}
 	for name, program := range programs {
@@ -30,8 +30,15 @@ func TestWineTriesAProgramWithTheSDKsHIPCC(t *testing.T) {
 	p.Write(`C:\work\script.sh`, "#!/bin/sh\ntrue\n")
 	mustContain(t, p.hipmatrix("try", "passes.c").stderr, "a reproducer needs hipcc: install AMD's HIP SDK")
 
+	// The runtime that is measured has no compiler, and borrows the SDK's.
 	p.InstallHIPCC(runtime, sdk6)
-	for _, row := range p.hipmatrix(args...).rows(t, 0) {
+	p.Bridge(runtime, `C:\work\app\amdhip64_6.dll`)
+	p.Write(`C:\work\matrix.toml`, "format = 1\nrocm = [{ release = '6.4.3', path = 'C:/work/app/amdhip64_6.dll' }]")
+	rows := p.hipmatrix(args...).rows(t, 0)
+	if len(rows) != len(programs)+1 {
+		t.Errorf("the results are %v", rows)
+	}
+	for _, row := range rows {
 		want := "skip: needs Linux"
 		if program, compiled := programs[strings.TrimPrefix(row.Case, "try/")]; compiled {
 			want = program.want
@@ -48,7 +55,8 @@ const waiter = header + `int main(int count, char **arguments) {
   STARTUPINFOA startup = {sizeof startup};
   PROCESS_INFORMATION child;
   if (count > 1) fclose(fopen("C:\\work\\started", "w")), Sleep(INFINITE);
-  if (!CreateProcessA(arguments[0], "waiter child", NULL, NULL, FALSE, DETACHED_PROCESS, NULL, NULL, &startup, &child)) return 2;
+  if (!CreateProcessA(arguments[0], "waiter child", 0, 0, FALSE, DETACHED_PROCESS, 0, 0, &startup, &child))
+    return 2;
   while (GetFileAttributesA("C:\\work\\finish") == INVALID_FILE_ATTRIBUTES) Sleep(50);
   return 0;
 }`
@@ -106,7 +114,9 @@ func TestWineKeepsItsPromisesWhenARunIsCutShort(t *testing.T) {
 		t.Fatal("the file can be removed while the case holds it")
 	}
 	second := p.start(args...)
-	eventually(t, "the second run waits for the GPU", func() bool { return strings.Contains(second.said(), "another hipmatrix is using") })
+	eventually(t, "the second run waits for the GPU", func() bool {
+		return strings.Contains(second.said(), "another hipmatrix is using")
+	})
 	p.must(first.Kill())
 	_, _ = first.Wait()
 

@@ -94,8 +94,9 @@ static void end_process(int code) {
 static struct sigaction wine_actions[NSIG];
 
 // Wine makes an exception of a fault on one of its threads. On any other it would lose the process.
+// abort raises no exception on Windows: it ends the process at once.
 static void on_fault(int number, siginfo_t *info, void *context) {
-  if (is_windows_thread) {
+  if (is_windows_thread && number != SIGABRT) {
     wine_actions[number].sa_sigaction(number, info, context);
   } else {
     end_process(number == SIGABRT ? STATUS_STACK_BUFFER_OVERRUN : STATUS_ACCESS_VIOLATION);
