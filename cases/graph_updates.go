@@ -6,7 +6,7 @@ import "github.com/hipmatrix/hipmatrix/cases/internal/hip"
 func updateCases() []definition {
 	const size = pitch * rows
 	return []definition{{
-		id:     "graph/update-driver-copy",
+		id:     "node/update-driver-copy",
 		claim:  "hipGraphExecUpdate takes a graph with a node from hipDrvGraphAddMemcpyNode",
 		source: hipTests + "graph/hipGraphExecUpdate.cc",
 		found:  true,
@@ -20,7 +20,7 @@ func updateCases() []definition {
 			t.CheckDeviceBytes(to, rectangle(0x2a)...)
 		},
 	}, {
-		id:     "graph/change-1d-copy",
+		id:     "node/change-1d-copy",
 		claim:  "hipGraphExecMemcpyNodeSetParams changes a copy that hipGraphAddMemcpyNode1D added",
 		source: hipTests + "graph/hipGraphExecMemcpyNodeSetParams.cc",
 		found:  true,
@@ -35,7 +35,7 @@ func updateCases() []definition {
 			t.CheckDeviceBytes(to, size.Of(2))
 		},
 	}, {
-		id:     "graph/change-child-of-clone",
+		id:     "node/change-child-of-clone",
 		claim:  "hipGraphExecChildGraphNodeSetParams takes the graph from which the parent was cloned",
 		source: hipTests + "graph/hipGraphExecChildGraphNodeSetParams.cc",
 		found:  true,
@@ -47,6 +47,18 @@ func updateCases() []definition {
 			executable := t.GraphInstantiate(graph)
 			t.EndSetup()
 			t.GraphExecChildGraphNodeSetParams(executable, node, child)
+		},
+	}, {
+		id:     "graph/update-2d-fill",
+		claim:  "hipGraphExecUpdate takes the unchanged graph from which a fill of a rectangle was instantiated",
+		source: hipTests + "graph/hipGraphExecUpdate.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			p, graph := t.Malloc(size), t.GraphCreate()
+			t.GraphAddMemsetNode(graph, p, pitch, 0x2a, 1, width, rows)
+			executable := t.GraphInstantiate(graph)
+			t.EndSetup()
+			t.GraphExecUpdate(executable, graph)
 		},
 	}}
 }

@@ -34,6 +34,13 @@ func All() []Feature {
 			Core: []string{"graph/replay"},
 		},
 		{
+			ID: "graph-nodes", Title: "Graph nodes and updates", Areas: []string{"node"}, Independent: true,
+			Functions: []string{
+				"hipGraphAddMemsetNode", "hipGraphAddMemcpyNode", "hipGraphAddMemcpyNode1D", "hipGraphExecUpdate",
+			},
+			Core: []string{"node/fill-and-copy"},
+		},
+		{
 			ID: "virtual-memory", Title: "Virtual memory", Areas: []string{"vmm"},
 			Functions: []string{
 				"hipMemAddressReserve", "hipMemAddressFree", "hipMemCreate", "hipMemRelease", "hipMemMap", "hipMemUnmap",
@@ -79,7 +86,7 @@ func All() []Feature {
 			ID: "copies-and-fills", Title: "Copies and fills", Areas: []string{"copy", "fill"}, Independent: true,
 			Functions: []string{
 				"hipMemcpy", "hipMemcpyAsync", "hipMemcpy2D", "hipMemset", "hipMemsetAsync", "hipMemset2D",
-				"hipMemsetD2D32",
+				"hipMemset3D", "hipMemsetD2D16Async", "hipMemsetD2D32",
 			},
 			Core: []string{"copy/async-does-not-wait", "copy/2d-explicit-kind", "fill/rows-pinned"},
 		},
