@@ -82,14 +82,13 @@ func errorCases() []definition {
 		},
 	}, {
 		id:     "error/in-invalid-capture",
-		claim:  "hipGetLastError gives the error of a fill that an invalidated capture has refused",
+		claim:  "hipGetLastError gives the error of an allocation that an invalidated capture has refused",
 		source: hipTests + "errorHandling/hipGetLastError.cc",
 		found:  true,
 		body: func(t *hip.T) {
-			p := zeroed(t, hip.KiB)
 			s := invalidated(t)
 			t.Try().GetLastError()
-			t.Expect(hip.ErrorStreamCaptureInvalidated).MemsetD16Async(p, 1, hip.KiB/2, s)
+			t.Expect(hip.ErrorStreamCaptureInvalidated).MallocAsync(hip.KiB, s)
 			t.EndSetup()
 			t.Expect(hip.ErrorStreamCaptureInvalidated).GetLastError()
 		},
@@ -101,7 +100,8 @@ func errorCases() []definition {
 		body: func(t *hip.T) {
 			to, from := zeroed(t, pitch*rows), zeroed(t, pitch*rows)
 			capturing(t)
-			t.Expect(hip.ErrorStreamCaptureImplicit).DrvMemcpy3D(rectangleBetween(to, from))
+			refused := t.Expect(hip.ErrorStreamCaptureImplicit)
+			refused.Memcpy2D(to, pitch, from, pitch, width, rows, hip.MemcpyDeviceToDevice)
 			t.EndSetup()
 			t.Expect(hip.ErrorStreamCaptureImplicit).GetLastError()
 		},

@@ -5,11 +5,12 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
 
-var repin = flag.String("repin", "", "comma-separated `ids` of cases that were changed on purpose, to pin anew")
+var repin = flag.String("repin", "", "comma-separated `ids` of cases that are new, or were changed on purpose")
 
 // pinFile holds each released case's hash, and a digest of its reproducer. Users' stores file results
 // under the hash, so a hash that moves makes their results outdated.
@@ -24,8 +25,16 @@ func TestReleasedCasesDoNotMove(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	lines := slices.Collect(strings.Lines(string(text)))
+	for id := range strings.SplitSeq(*repin, ",") {
+		isPin := func(line string) bool { return strings.HasPrefix(line, id+" ") }
+		if pins[id] != "" && !slices.ContainsFunc(lines, isPin) {
+			lines = append(lines, pins[id])
+			slices.Sort(lines) // the comment sorts before every id
+		}
+	}
 	var kept strings.Builder
-	for line := range strings.Lines(string(text)) {
+	for _, line := range lines {
 		id, _, _ := strings.Cut(line, " ")
 		switch {
 		case id == "#":

@@ -85,11 +85,6 @@ func (t *T) MemsetAsync(p Pointer, value byte, size Int, s Stream) {
 	t.call("hipMemsetAsync", p, Int(value), size, s)
 }
 
-// MemsetD16Async is hipMemsetD16Async.
-func (t *T) MemsetD16Async(p Pointer, value, count Int, s Stream) {
-	t.call("hipMemsetD16Async", p, value, count, s)
-}
-
 // Memset2D is hipMemset2D.
 func (t *T) Memset2D(p Pointer, pitch Int, value byte, width, height Int) {
 	t.call("hipMemset2D", p, pitch, Int(value), width, height)

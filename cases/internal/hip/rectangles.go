@@ -27,9 +27,6 @@ func (t *T) driverCopyParams(r Rectangle) variable {
 		field{"WidthInBytes", r.Width}, field{"Height", r.Height}, field{"Depth", Int(1)})
 }
 
-// DrvMemcpy3D is hipDrvMemcpy3D within the device.
-func (t *T) DrvMemcpy3D(r Rectangle) { t.call("hipDrvMemcpy3D", t.driverCopyParams(r)) }
-
 // MemsetD2D16Async is hipMemsetD2D16Async.
 func (t *T) MemsetD2D16Async(p Pointer, pitch, value, width, height Int, s Stream) {
 	t.call("hipMemsetD2D16Async", p, pitch, value, width, height, s)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hipmatrix/hipmatrix/internal/prog"
+	"github.com/hipmatrix/hipmatrix/internal/rocm/abi"
 )
 
 // call is an op while it is lowered.
@@ -27,6 +28,7 @@ type call struct {
 	flaw      string
 	state     []string
 	calm      bool // the call does not disturb a capture
+	doubtful  bool // the call asks something that a runtime may rightly refuse
 	unsure    bool // the model does not know whether the call had its effect
 
 	// What the params chose.
@@ -134,7 +136,7 @@ func (c *call) emitCall() {
 	c.emit(step)
 	c.calls = append(c.calls, Call{
 		Function: c.row.name, Op: c.op, State: strings.Join(c.state, ", "), Flaw: c.flaw,
-		Valid: c.flaw == "" && !c.unsure && (c.capture == nil || c.calm),
+		Valid: c.flaw == "" && !c.unsure && !c.doubtful && (c.capture == nil || c.calm),
 	})
 	if c.want.Anything && len(c.after) > 0 {
 		condition := comparison(prog.If, "", lastStatus, prog.Equal, constant("hipSuccess"))
@@ -148,7 +150,11 @@ func (c *call) emitCall() {
 }
 
 // watchesLastError seldom says yes during a capture, where one fault shared by many functions would fill the findings.
+// It leaves out the functions that CUDA has in its driver, which keeps no last error.
 func (c *call) watchesLastError() bool {
+	if _, home := (abi.ABI{CUDA: true}).Symbol(c.row.name); home == abi.InDriver {
+		return false
+	}
 	if c.capture != nil {
 		return !c.calm && c.chance("last error", 1)
 	}

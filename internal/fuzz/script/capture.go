@@ -118,14 +118,6 @@ func capturingStream(c *call) {
 	c.pass(c.stream.handle)
 }
 
-// capturedGraph is newGraph with fewer flaws. Most programs end a capture, and a flaw that is accepted ends a program.
-func capturedGraph(c *call) {
-	newGraph(c)
-	if !c.chance("flawed", 10) {
-		c.flaws = nil
-	}
-}
-
 // endsCapture gives a graph that later ops may use only if every step of the capture is known.
 var endsCapture = effect{ends: aCapture, ownThread: true, next: "hipGraphInstantiate", apply: func(c *call) {
 	g := c.capture.graph

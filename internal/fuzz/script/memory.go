@@ -80,6 +80,11 @@ func memory(kinds ...kind) param {
 	}
 }
 
+// meantFor passes nothing. It marks a question about memory as one that may be refused for other kinds.
+func meantFor(kinds ...kind) param {
+	return func(c *call) { c.doubtful = c.doubtful || !slices.Contains(kinds, c.buffer.kind) }
+}
+
 // inside passes an address anywhere in a buffer.
 func inside(kinds ...kind) param {
 	return func(c *call) {
@@ -128,8 +133,10 @@ func (c *call) pickSize(mayBeLarge bool) {
 func gpuSize(c *call) {
 	c.pickSize(true)
 	c.pass(number(c.size))
-	c.orElse("too large a size", number(hugeSize))
-	c.orElse("the largest size", number(-1))
+	if c.capture == nil { // a graph need not allocate before its launch
+		c.orElse("too large a size", number(hugeSize))
+		c.orElse("the largest size", number(-1))
+	}
 }
 
 func hostSize(c *call) {
@@ -153,7 +160,8 @@ func pitchedSize(c *call) {
 func pitchedResult(c *call) {
 	name := c.refer("hipPitchedPtr", "pitched")
 	c.pickSize(false)
-	c.byValue("hipExtent", "extent", shape{c.size, c.pickNumber("height", 1, 3), c.pickNumber("depth", 1, 2)}.fields("")...)
+	extent := shape{c.size, c.pickNumber("height", 1, 3), c.pickNumber("depth", 1, 2)}
+	c.byValue("hipExtent", "extent", extent.fields("")...)
 	c.later(func() {
 		c.buffer.handle, c.buffer.pitched = fieldOf(name, "ptr"), true
 		if c.size > 0 {

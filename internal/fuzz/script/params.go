@@ -26,6 +26,18 @@ var (
 	sets = effect{apply: func(c *call) { c.hedge() }}
 )
 
+// mayRefuse passes nothing. It marks a call to which an error is a proper answer.
+func mayRefuse(c *call) { c.doubtful = true }
+
+// unchecked is a param without its flaws, for an output that CUDA lets a program leave out.
+func unchecked(p param) param {
+	return func(c *call) {
+		earlier := c.flaws
+		p(c)
+		c.flaws = earlier
+	}
+}
+
 func fixed(value prog.Expr) param { return func(c *call) { c.pass(value) } }
 
 var (
@@ -172,7 +184,9 @@ func recalledStruct(ctype string) param {
 func textBuffer(c *call) {
 	c.pass(as("char *", heapOf(page)))
 	c.orElse("null buffer", null)
-	c.pass(number(c.pickNumber("length", 256, 1, 4, 13)))
+	length := c.pickNumber("length", 256, 1, 4, 13)
+	c.doubtful = length < 256
+	c.pass(number(length))
 	c.orElse("no length", number(0))
 }
 

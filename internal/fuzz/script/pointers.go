@@ -41,6 +41,7 @@ func pointerAttribute(c *call) {
 				c.check(c.attribute, answer, prog.Equal, offsetBy(b.handle, c.offset))
 			}
 		case "HOST_POINTER":
+			c.doubtful = c.doubtful || !b.hostCanRead()
 			if b.hostCanRead() && b.kind != heapMemory {
 				c.check(c.attribute, answer, prog.Equal, offsetBy(b.handle, c.offset))
 			}
@@ -56,7 +57,7 @@ func pointerAttribute(c *call) {
 
 // pointerAttributeList passes a list of one attribute, whose answer is not looked at.
 func pointerAttributeList(c *call) {
-	name := pointerPrefix + c.pick("attribute", "MEMORY_TYPE", "DEVICE_POINTER", "HOST_POINTER", "RANGE_SIZE", "IS_MANAGED")
+	name := pointerPrefix + c.pick("attribute", "MEMORY_TYPE", "DEVICE_POINTER", "HOST_POINTER", "RANGE_SIZE")
 	c.note(name)
 	c.pass(number(1))
 	c.orElse("no attributes", number(0))

@@ -193,6 +193,37 @@ func TestAGraphThatRacesOrHasLostItsMemoryIsNotLaunched(t *testing.T) {
 	}
 }
 
+// A call that counts as valid makes a refusal by a newer release a regression.
+func TestAQuestionThatMayBeRefusedDoesNotCountAsValid(t *testing.T) {
+	for lines, valid := range map[string]bool{
+		"hipDeviceGetPCIBusId":                                true,
+		"hipDeviceGetPCIBusId length=4":                       false,
+		"hipHostMalloc, hipHostGetFlags":                      true,
+		"hipMalloc, hipHostGetFlags":                          false,
+		"hipMalloc, hipMemGetAddressRange":                    true,
+		"take heap, hipMemGetAddressRange":                    false,
+		"hipEventCreate, hipEventRecord, hipEventElapsedTime": true,
+		"hipEventCreate, hipEventElapsedTime":                 false,
+		"hipDeviceEnablePeerAccess":                           false,
+	} {
+		calls := write(strings.Split(lines, ", ")...).Lower().Calls
+		if last := calls[len(calls)-1]; last.Valid != valid || !strings.Contains(lines, last.Function) {
+			t.Errorf("%s ends with %+v", lines, last)
+		}
+	}
+}
+
+func TestAFillAcrossTwoMappingsChangesBoth(t *testing.T) {
+	const access = "hipMemSetAccess"
+	source := write("hipMemAddressReserve", "hipMemCreate", "hipMemMap", access, "hipMemCreate", "hipMemMap", access,
+		"hipMemset across=yes", "check bytes", "check bytes").Lower().Program.Source()
+	for _, want := range []string{"2096896, 17, 512)", ", 0, 256, 0x11)", ", 2096896, 2 * MiB, 0x11)"} {
+		if !strings.Contains(source, want) {
+			t.Errorf("the program lacks %q:\n%s", want, source)
+		}
+	}
+}
+
 func TestTheModelPredictsBytes(t *testing.T) {
 	const fill = "hipMemset2DAsync width=2 height=2 target_padding=1 stream=#2"
 	stripes := "{5 128} {16 129} {43 130}"

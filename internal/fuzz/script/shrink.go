@@ -120,7 +120,8 @@ func plainerRows(name string) []string {
 			names = append(names, "hipMalloc")
 		}
 		rows := indexed().rows
-		names = append(names, rows[slices.IndexFunc(rows, func(o *row) bool { return o.effect.makes == r.effect.makes })].name)
+		first := slices.IndexFunc(rows, func(other *row) bool { return other.effect.makes == r.effect.makes })
+		names = append(names, rows[first].name)
 	}
 	names = append(names, strings.TrimSuffix(name, "_spt"))
 	if own := slices.Index(names, name); own >= 0 {

@@ -25,6 +25,7 @@ type event struct {
 	capture *capture
 	tail    []*node
 	inGraph bool
+	untimed bool
 }
 
 // onStream passes any stream. During a capture it favours those that take part.
@@ -122,7 +123,7 @@ var polls = effect{apply: func(c *call) {
 var newEvent = result("hipEvent_t", "event")
 
 var makesEvent = effect{makes: anEvent, next: "hipEventRecord", apply: func(c *call) {
-	e := &event{after: clock{}, used: clock{}}
+	e := &event{after: clock{}, used: clock{}, untimed: c.attribute == "hipEventDisableTiming"}
 	c.newResource(&e.resource)
 	c.events = append(c.events, e)
 }}
@@ -139,6 +140,7 @@ func namedEvent(name string) param {
 		switch {
 		case c.event.capture != nil:
 			c.note("captured event")
+			c.doubtful = true
 		case len(c.event.used) == 0:
 			c.note("unrecorded event")
 		}
@@ -146,6 +148,14 @@ func namedEvent(name string) param {
 }
 
 var theEvent = namedEvent("event")
+
+// timedEvent passes an event whose time is asked for, which it has only if it takes times and has been recorded.
+func timedEvent(name string) param {
+	return func(c *call) {
+		namedEvent(name)(c)
+		c.doubtful = c.doubtful || c.event.untimed || len(c.event.used) == 0
+	}
+}
 
 // recordFlags makes an external record only in a capture, where it becomes a node.
 func recordFlags(c *call) {

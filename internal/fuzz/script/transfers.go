@@ -9,7 +9,9 @@ import (
 
 // This file has the params of fills and copies.
 
-var usualWidths = []int64{16, 1, 2, 3, 4, 7, 8, 17, 20, 64, 65, 100, 255, 256, 1000, page, page + 1, 16*kib + 1, 64 * kib}
+var usualWidths = []int64{
+	16, 1, 2, 3, 4, 7, 8, 17, 20, 64, 65, 100, 255, 256, 1000, page, page + 1, 16*kib + 1, 64 * kib,
+}
 
 // mostPatterned is the most elements of a fill whose bytes differ, since each of those bytes is a check of its own.
 const mostPatterned = 24
