@@ -96,6 +96,9 @@ func (e *Engine) Run(ctx context.Context, cells []Cell) error {
 	e.earlier = nil
 	e.started = time.Now()
 	e.announce()
+	if end, bounded := ctx.Deadline(); bounded {
+		defer time.AfterFunc(time.Until(end)*4/5, e.ledger.beginEnding).Stop()
+	}
 
 	work, ctx := errgroup.WithContext(ctx)
 	work.Go(func() error {

@@ -192,7 +192,8 @@ func (x *examination) confirm(
 		}
 		return unconfirmed
 	}
-	added, err := x.ledger.add(f, func() error { return x.folder.Add(f, v.pinned.Program) })
+	shrunk := &suspect{group: x.group, script: program, difference: d}
+	added, err := x.ledger.add(shrunk, f, func() error { return x.folder.Add(f, v.pinned.Program) })
 	if x.err = cmp.Or(x.err, err); !added {
 		return duplicate
 	}

@@ -15,47 +15,6 @@ import (
 	"github.com/hipmatrix/hipmatrix/internal/fuzz/stored"
 )
 
-// mostWaiting is how many suspects with one symptom may wait.
-const mostWaiting = 2
-
-// suspect is a program that looked wrong once. It is on disk until it has been examined.
-type suspect struct {
-	name   string
-	group  *group
-	script script.Script
-	// difference has no Sign in a suspect of an earlier run, which has to be looked at again.
-	difference oracle.Difference
-	symptom    *symptom
-	// rank is 0 for the most urgent.
-	rank int
-}
-
-type storedSuspect struct {
-	stored.Header
-	Group  string        `json:"group"`
-	Rank   int           `json:"rank"`
-	Script script.Script `json:"script"`
-}
-
-// symptom counts the suspects that look alike before they are shrunk.
-type symptom struct {
-	waiting, examined int
-	// inVain counts those that were duplicates or unsound, and passedOver the programs that have not become suspects.
-	inVain, passedOver int
-	busy               bool
-}
-
-// wantsSuspect is asked about each program with the symptom that no finding explains. A symptom is never given up,
-// since it may have another cause, but each examination in vain makes the next one four times as rare.
-func (s *symptom) wantsSuspect() bool {
-	if s.waiting >= mostWaiting || s.passedOver < 1<<(2*s.inVain)-1 {
-		s.passedOver++
-		return false
-	}
-	s.passedOver = 0
-	return true
-}
-
 // ledger holds the suspects that wait and the findings that were made. It is safe for concurrent use.
 type ledger struct {
 	dir string
@@ -69,7 +28,9 @@ type ledger struct {
 	// busy counts the suspects being examined, and dropped those that could not be confirmed.
 	busy, dropped int
 	lastNumber    int // in the name of the latest suspect's file
-	closed        bool
+	// minor counts those being examined that are not urgent. Until the run is ending, the search leaves room for one.
+	minor          int
+	closed, ending bool
 }
 
 func openLedger(dir string, warn func(string)) (*ledger, error) {
@@ -150,12 +111,19 @@ func (l *ledger) take(ctx context.Context) *suspect {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for ctx.Err() == nil {
-		free := slices.DeleteFunc(slices.Clone(l.waiting), func(s *suspect) bool { return s.symptom.busy })
+		onlyUrgent := l.minor > 0 && !l.closed && !l.ending
+		free := slices.DeleteFunc(slices.Clone(l.waiting), func(s *suspect) bool {
+			return s.symptom.busy || onlyUrgent && !s.isUrgent()
+		})
 		if len(free) > 0 {
 			next := slices.MinFunc(free, func(a, b *suspect) int { return cmp.Compare(a.delay(), b.delay()) })
 			l.waiting = slices.DeleteFunc(l.waiting, func(s *suspect) bool { return s == next })
 			next.symptom.busy = true
 			l.busy++
+			if !next.isUrgent() {
+				next.minor = true
+				l.minor++
+			}
 			return next
 		}
 		if l.closed && l.busy == 0 {
@@ -164,31 +132,6 @@ func (l *ledger) take(ctx context.Context) *suspect {
 		l.changed.Wait()
 	}
 	return nil
-}
-
-// delay orders the suspects: new symptoms come before those that were examined.
-func (s *suspect) delay() int { return s.rank + 3*s.symptom.examined }
-
-// rankOf gives 0 to what looks like a grave regression, and more for each reason to find a difference less urgent.
-func rankOf(g *group, d oracle.Difference) (rank int) {
-	if !slices.Contains(d.Bad, len(g.cells)-1) {
-		rank += 4 // The newest release does not have it.
-	}
-	if len(d.Good) == 0 || d.Undecided {
-		rank += 2 // Nothing shows it to be a regression.
-	} else if slices.Contains(d.Bad, len(g.cells)-2) {
-		rank++ // It did not come with the newest release.
-	}
-	if d.Sign != oracle.Crash && d.Sign != oracle.Bytes {
-		rank++
-	}
-	if d.Flaw != "" {
-		rank++
-	}
-	if announcementOf(g, d).Source != "" {
-		rank += 3
-	}
-	return rank
 }
 
 // verdict is how the examination of a suspect ended.
@@ -209,6 +152,9 @@ func (l *ledger) settle(s *suspect, end verdict) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.busy--
+	if s.minor {
+		l.minor--
+	}
 	s.symptom.busy = false
 	s.symptom.waiting--
 	if end != explained {
@@ -224,11 +170,11 @@ func (l *ledger) settle(s *suspect, end verdict) error {
 	return stored.Remove(l.dir, s.name)
 }
 
-// add records a finding with store, unless another of its name has come first.
-func (l *ledger) add(f finding.Finding, store func() error) (added bool, err error) {
+// add records the finding of a suspect with store, unless another that explains it has come first.
+func (l *ledger) add(s *suspect, f finding.Finding, store func() error) (added bool, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if slices.ContainsFunc(l.findings, func(other finding.Finding) bool { return other.Name == f.Name }) {
+	if l.explains(s) || slices.ContainsFunc(l.findings, func(other finding.Finding) bool { return other.Name == f.Name }) {
 		return false, nil
 	}
 	if err := store(); err != nil {
@@ -244,6 +190,21 @@ func (l *ledger) close() {
 	defer l.mu.Unlock()
 	l.closed = true
 	l.changed.Broadcast()
+}
+
+// beginEnding says that the run's time is nearly over, so that suspects come before the search.
+func (l *ledger) beginEnding() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.ending = true
+	l.changed.Broadcast()
+}
+
+// needs reports whether the suspects need some of the search's share of the machine, or all of it.
+func (l *ledger) needs() (some, all bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.busy > l.minor, l.ending && l.busy > 0
 }
 
 func (l *ledger) counts() (findings, waiting, dropped int) {

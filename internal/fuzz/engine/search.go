@@ -87,7 +87,7 @@ func (e *Engine) search(ctx context.Context) error {
 
 func (e *Engine) runTrials(ctx context.Context, worker int, queue <-chan *trial) {
 	for ctx.Err() == nil {
-		if e.givesWay(ctx, worker) {
+		if e.givesWay(worker) {
 			time.Sleep(50 * time.Millisecond)
 			continue
 		}
@@ -100,14 +100,10 @@ func (e *Engine) runTrials(ctx context.Context, worker int, queue <-chan *trial)
 	}
 }
 
-// givesWay reports whether a worker of the search should leave its share of the machine to the suspects. Half of
-// them do while suspects wait, and all of them in the last fifth of the time.
-func (e *Engine) givesWay(ctx context.Context, worker int) bool {
-	if _, waiting, _ := e.ledger.counts(); waiting == 0 {
-		return false
-	}
-	end, bounded := ctx.Deadline()
-	return 2*worker >= e.Jobs || bounded && time.Until(end) < end.Sub(e.started)/5
+// givesWay reports whether a worker of the search should leave its share of the machine to the suspects.
+func (e *Engine) givesWay(worker int) bool {
+	some, all := e.ledger.needs()
+	return all || some && 2*worker >= e.Jobs
 }
 
 func (s *searcher) next() *trial {
