@@ -112,7 +112,8 @@ func prepareFuzzing(ctx context.Context, p FuzzParams, base Params) (*work, erro
 	}
 	if len(p.GPUs) == 0 {
 		first := w.plan.Cells[0].Target.Describe().Name
-		w.plan.Cells = slices.DeleteFunc(w.plan.Cells, func(c target.Planned) bool { return c.Target.Describe().Name != first })
+		isOther := func(c target.Planned) bool { return c.Target.Describe().Name != first }
+		w.plan.Cells = slices.DeleteFunc(w.plan.Cells, isOther)
 	}
 	for _, cell := range w.plan.Cells {
 		err = cmp.Or(err, refuseToFuzz(cell.Target.Describe(), p.AllowPhysical))

@@ -42,7 +42,8 @@ Without --gpu, the programs run on the first virtual GPU of the set.`,
 	limit := flags.String("for", "10m", "the `TIME` that the whole run may take")
 	flags.IntVar(&p.Programs, "programs", 0, "end the search after `N` programs")
 	flags.IntVarP(&p.Jobs, "jobs", "j", 0, "run `N` processes at a time (default: one more than the cores)")
-	flags.BoolVar(&p.AllowPhysical, "allow-physical", false, "let random programs run on a physical GPU, which they can wedge")
+	flags.BoolVar(&p.AllowPhysical, "allow-physical", false,
+		"let random programs run on a physical GPU, which they can wedge")
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
 		if p.For, err = duration.Parse(*limit); err != nil {
 			return fmt.Errorf("--for: %w", err)

@@ -146,12 +146,14 @@ func TestAShallowDifferenceDoesNotHideAPlantedCrash(t *testing.T) {
 		}
 		return crashAfterPool(function, earlier, "")
 	}}
-	findings := fuzzed(t.Context(), t, t.TempDir(), Options{Seed: 1, Programs: 80, Jobs: 2}, newer, &invented{release: "6.0.0"})
+	options := Options{Seed: 1, Programs: 80, Jobs: 2}
+	findings := fuzzed(t.Context(), t, t.TempDir(), options, newer, &invented{release: "6.0.0"})
 	if len(findings) < 2 {
 		t.Fatalf("found %+v, want the crash and the status", findings)
 	}
 	crash := findings[0]
-	if crash.Sign != oracle.Crash || crash.Call != "hipFreeAsync" || crash.Kind != finding.Regression || crash.Calls >= 10 {
+	isPlanted := crash.Sign == oracle.Crash && crash.Call == "hipFreeAsync"
+	if !isPlanted || crash.Kind != finding.Regression || crash.Calls >= 10 {
 		t.Errorf("the first finding is %+v, want a short regression that crashes in hipFreeAsync", crash)
 	}
 	if !slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Call == "hipStreamCreate" }) {
@@ -257,7 +259,8 @@ func TestTheNextRunFinishesWhatAnInterruptCutShort(t *testing.T) {
 		t.Fatalf("found %+v before the interrupt", findings)
 	}
 	for _, run := range []string{"second", "third"} {
-		findings := fuzzed(t.Context(), t, out, Options{Seed: 2, Programs: 1}, older, &invented{release: "7.0.0", fault: crashAfterPool})
+		newer := &invented{release: "7.0.0", fault: crashAfterPool}
+		findings := fuzzed(t.Context(), t, out, Options{Seed: 2, Programs: 1}, older, newer)
 		if len(findings) != 1 || findings[0].Call != "hipFreeAsync" {
 			t.Errorf("the %s run has %+v, want the crash", run, findings)
 		}

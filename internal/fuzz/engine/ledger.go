@@ -102,7 +102,9 @@ func (l *ledger) isDuplicate(g *group, program script.Script, d oracle.Differenc
 func (l *ledger) hasLike(d oracle.Difference) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.ContainsFunc(l.findings, func(f finding.Finding) bool { return f.Sign == d.Sign && f.Call == d.Function })
+	return slices.ContainsFunc(l.findings, func(f finding.Finding) bool {
+		return f.Sign == d.Sign && f.Call == d.Function
+	})
 }
 
 // take waits for the most urgent suspect whose symptom nobody is examining. It returns nil when no more will come.

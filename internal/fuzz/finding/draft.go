@@ -17,7 +17,8 @@ func (f Finding) Source(program *prog.Program) string {
 	for _, result := range f.Results {
 		fmt.Fprintf(&outcomes, "//   %s: %s\n", result.Label, inComment(result.Happened))
 	}
-	heading := fmt.Sprintf("// %s: %s\n// Found by hipmatrix fuzz on %s:\n%s", f.Name, f.Claim, f.Results[0].GPU, &outcomes)
+	heading := fmt.Sprintf("// %s: %s\n// Found by hipmatrix fuzz on %s:\n%s",
+		f.Name, f.Claim, f.Results[0].GPU, &outcomes)
 	return heading + program.Instructions() + program.Source()
 }
 

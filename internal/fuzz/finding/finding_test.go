@@ -82,7 +82,8 @@ func TestAnAnnouncementCoversOnlyItsOwnChange(t *testing.T) {
 }
 
 func TestAStatusThatCUDADoesNotGiveIsNoRegression(t *testing.T) {
-	for outcome, want := range map[results.Outcome]Kind{results.Pass: Regression, results.Skip: Regression, results.Fail: Differs} {
+	kinds := map[results.Outcome]Kind{results.Pass: Regression, results.Skip: Regression, results.Fail: Differs}
+	for outcome, want := range kinds {
 		f := Finding{Kind: Regression, Sign: oracle.Status}
 		f.AddReplay(results.Result{Cell: results.Cell{Runtime: results.CUDA}, Finding: results.Finding{Outcome: outcome}})
 		if f.Kind != want {
@@ -94,7 +95,8 @@ func TestAStatusThatCUDADoesNotGiveIsNoRegression(t *testing.T) {
 func TestADraftKeepsARuntimesWordsInTheirCell(t *testing.T) {
 	f := Finding{Kind: Regression, Results: resultsOf("6.4.3:right 7.2.4:wrong")}
 	f.Results[1].Happened = "a | b\n<script>"
-	f.AddReplay(results.Result{Cell: results.Cell{Runtime: results.CUDA, Arch: "sm_90"}, Finding: results.Finding{Outcome: results.Fail}})
+	cuda := results.Cell{Runtime: results.CUDA, Arch: "sm_90"}
+	f.AddReplay(results.Result{Cell: cuda, Finding: results.Finding{Outcome: results.Fail}})
 	draft := f.draft("int main() {}\n")
 	for _, want := range []string{
 		"works on ROCm 6.4.3 and goes wrong on 7.2.4", `| a \| b \<script> |`, "| CUDA | sm_90 |",
