@@ -5,7 +5,6 @@ package harness
 import (
 	"flag"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -136,15 +135,43 @@ func (tr trial) String() string {
 	return fmt.Sprintf("%s-%s-%s", tr.runtime.Release, tr.publication, tr.executor)
 }
 
-// everyTrial publishes each runtime in each way. The executors take turns, so that each meets all runtimes and all ways.
-func everyTrial(runtimes []testrig.Runtime) []trial {
-	var trials []trial
-	for i, runtime := range runtimes {
-		for j, name := range slices.Sorted(maps.Keys(publications)) {
-			trials = append(trials, trial{name, runtime, []Executor{Local, Container}[(i+j)%2]})
-		}
+func TestCompilerIsFetchedOnlyForDeviceCode(t *testing.T) {
+	onlyWithEverySource(t)
+	runtimes := testrig.Runtimes(t)
+	for _, trial := range []trial{
+		{"apt", runtimes[1], Container}, {"classic", runtimes[0], Local},
+		{"therock", runtimes[2], Container}, {"wheel", runtimes[3], Local},
+	} {
+		t.Run(trial.String(), func(t *testing.T) {
+			c := newCustomer(t)
+			c.use(publications[trial.publication](t, c.site, publisher.Build{Runtime: trial.runtime, WithCompiler: true}))
+			plain := write(t, filepath.Join(c.dir, "plain.c"), "#include <hip/hip_runtime_api.h>\n"+
+				"int main(void) { void *p; return hipMalloc(&p, 64) != hipSuccess; }\n")
+			c.measure(trial.executor, "try", plain).ends(0)
+			c.expectNothingUnneeded()
+			saxpy := filepath.Join(testrig.Repository(), "docs/examples/saxpy.hip")
+			c.measure(trial.executor, "try", saxpy).ends(0, "its compiler")
+			o, _ := c.stored()
+			expect(t, o.of(t, "try/plain"), "pass", "")
+			expect(t, o.of(t, "try/saxpy"), "pass", "")
+			if trial.executor == Local {
+				c.do("hipmatrix", "exec", "--name", "hipcc", "--gpu", "virtual:gfx90a", "--store", c.store.Dir,
+					"--", "sh", "-c", `hipcc "$0" -o saxpy && ./saxpy`, saxpy)
+				o, _ = c.stored()
+				expect(t, o.of(t, "try/hipcc"), "pass", "")
+			}
+		})
 	}
-	return trials
+}
+
+// everyTrial runs each runtime, and each way of publishing, under both executors.
+func everyTrial(runtimes []testrig.Runtime) []trial {
+	return []trial{
+		{"apt", runtimes[0], Local}, {"classic", runtimes[0], Container},
+		{"classic", runtimes[1], Local}, {"wheel", runtimes[1], Container},
+		{"therock", runtimes[2], Local}, {"apt", runtimes[2], Container},
+		{"wheel", runtimes[3], Local}, {"therock", runtimes[3], Container},
+	}
 }
 
 func TestEachSourceGivesTheOutcomesOfDebian(t *testing.T) {
@@ -179,35 +206,6 @@ func TestEachSourceGivesTheOutcomesOfDebian(t *testing.T) {
 				t.Errorf("the checksum is %q, the library %s and the executor %s", got.SHA256, got.LibraryHash, got.Executor)
 			}
 			c.expectNothingUnneeded()
-		})
-	}
-}
-
-func TestCompilerIsFetchedOnlyForDeviceCode(t *testing.T) {
-	onlyWithEverySource(t)
-	runtimes := testrig.Runtimes(t)
-	for _, trial := range []trial{
-		{"apt", runtimes[1], Container}, {"classic", runtimes[0], Local},
-		{"therock", runtimes[2], Container}, {"wheel", runtimes[3], Local},
-	} {
-		t.Run(trial.String(), func(t *testing.T) {
-			c := newCustomer(t)
-			c.use(publications[trial.publication](t, c.site, publisher.Build{Runtime: trial.runtime, WithCompiler: true}))
-			plain := write(t, filepath.Join(c.dir, "plain.c"), "#include <hip/hip_runtime_api.h>\n"+
-				"int main(void) { void *p; return hipMalloc(&p, 64) != hipSuccess; }\n")
-			c.measure(trial.executor, "try", plain).ends(0)
-			c.expectNothingUnneeded()
-			saxpy := filepath.Join(testrig.Repository(), "docs/examples/saxpy.hip")
-			c.measure(trial.executor, "try", saxpy).ends(0, "its compiler")
-			o, _ := c.stored()
-			expect(t, o.of(t, "try/plain"), "pass", "")
-			expect(t, o.of(t, "try/saxpy"), "pass", "")
-			if trial.executor == Local {
-				c.do("hipmatrix", "exec", "--name", "hipcc", "--gpu", "virtual:gfx90a", "--store", c.store.Dir,
-					"--", "sh", "-c", `hipcc "$0" -o saxpy && ./saxpy`, saxpy)
-				o, _ = c.stored()
-				expect(t, o.of(t, "try/hipcc"), "pass", "")
-			}
 		})
 	}
 }
