@@ -131,16 +131,17 @@ func TestSourcesNeedNoRoot(t *testing.T) {
 		testrig.Lacking(t, "the user "+rootlessUser+", which `scripts/setup --all` makes")
 	}
 	engine := startPodman(t, account)
-	c := newCustomer(t)
+	asUser := []string{"setpriv", "--reuid", account.Uid, "--regid", account.Gid, "--clear-groups"}
+	c := customerOf(newCluster(t, "", asUser...).account)
 	build := publisher.Build{Runtime: testrig.Runtimes(t)[0], Layout: publisher.TheRock}
 	c.site.PutTarball(nightlyOf(23), build.Tarball(t, nightlyOf(23)))
-	c.use(publications["apt"](t, c.site, build))
+	c.use("[slurm]\npoll = '300ms'\n" + publications["apt"](t, c.site, build))
 	must(t, os.Chmod(filepath.Dir(c.dir), 0o755))
 	must(t, os.Chmod(c.dir, 0o777))
 	c.env = append(c.env, "HOME="+c.dir, "HIPMATRIX_CACHE="+filepath.Join(c.dir, "empty"), "DOCKER_HOST="+engine.Host)
-	hipmatrix := []string{"setpriv", "--reuid", account.Uid, "--regid", account.Gid, "--clear-groups", "hipmatrix"}
 	selected := []string{"--set", "quick,newest-nightly", "--case", "async/malloc", "--gpu", "virtual:gfx90a"}
-	c.do(slices.Concat(hipmatrix, []string{"fetch", "--executor", "local"}, selected)...)
+	c.do(slices.Concat(asUser, []string{"hipmatrix", "fetch", "--executor", "local"}, selected)...)
+	c.site.Close()
 	must(t, os.Rename(filepath.Join(c.dir, "empty"), filepath.Join(c.dir, "moved")))
 	c.env = append(c.env, "HIPMATRIX_CACHE="+filepath.Join(c.dir, "moved"))
 
@@ -148,10 +149,11 @@ func TestSourcesNeedNoRoot(t *testing.T) {
 		"5.2.3 virtual:gfx90a async/malloc":            "pass",
 		nightlyOf(23) + " virtual:gfx90a async/malloc": "pass",
 	}
-	for _, executor := range []Executor{Local, Container} {
+	offline := []string{"unshare", "--net"} // Slurm needs loopback, so it has only the site closed.
+	for executor, launcher := range map[Executor][]string{Local: offline, Container: offline, Slurm: nil} {
 		c.store.Dir = filepath.Join(c.dir, string(executor))
-		run := []string{"run", "--executor", string(executor), "--store", c.store.Dir}
-		c.do(slices.Concat([]string{"unshare", "--net"}, hipmatrix, run, selected)...)
+		run := []string{"hipmatrix", "run", "--executor", string(executor), "--store", c.store.Dir}
+		c.do(slices.Concat(launcher, asUser, run, selected)...)
 		o, _ := c.stored()
 		if diff := cmp.Diff(want, verdicts(o, "amd")); diff != "" {
 			t.Errorf("%s:\n%s", executor, diff)

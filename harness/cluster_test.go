@@ -126,18 +126,23 @@ type cluster struct {
 var clusterScript = filepath.Join(testrig.Repository(), "scripts", "slurm-cluster")
 
 // newCluster configures hipmatrix with the given lines under [slurm].
-func newCluster(t *testing.T, settings string) *cluster {
+// launcher, if any, is a command that runs the cluster's script, as another user.
+func newCluster(t *testing.T, settings string, launcher ...string) *cluster {
 	t.Helper()
 	testrig.Slow(t)
 	testrig.Need(t, "sbatch")
 	testrig.Need(t, "munge")
 	home, err := os.MkdirTemp("", "slurm-") // short enough for its sockets
 	must(t, err)
+	if len(launcher) > 0 {
+		must(t, os.Chmod(home, 0o777|os.ModeSticky))
+	}
 	c := &cluster{newAccount(t), home}
 	c.env = append(c.env, "SLURM_CONF="+filepath.Join(home, "slurm.conf"))
 	c.settle(settings)
 
-	daemons := exec.Command(clusterScript, "run", home)
+	argv := slices.Concat(launcher, []string{clusterScript, "run", home})
+	daemons := exec.Command(argv[0], argv[1:]...)
 	var complaint bytes.Buffer
 	daemons.Stderr = &complaint
 	keepAlive, inErr := daemons.StdinPipe()

@@ -218,21 +218,21 @@ func TestSlurmRunsAChannelWhoseServerTheNodesNeverAsk(t *testing.T) {
 	runtimes := testrig.Runtimes(t)
 	repository := publisher.Build{Runtime: runtimes[0], Layout: publisher.Classic}
 	c.site.PutRepository(repository, repository.Members(t), "focal")
-	const nightly = "10.1.0a20260823"
+	const candidate = "10.1.0rc2"
 	build := publisher.Build{Runtime: runtimes[0], Layout: publisher.TheRock}
-	c.site.PutTarball(nightly, build.Tarball(t, nightly))
-	c.site.PutWheel("10.0.0rc1", publisher.File{})
+	c.site.PutWheel("10.1.0rc1", publisher.File{})
+	c.site.PutWheel(candidate, build.Wheel(t, candidate))
 
-	cluster.submit("run", "--set", "stable,newest-nightly", "--gpu", "virtual:gfx90a", "--case", "async/zero-size").ends(0)
+	cluster.submit("run", "--set", "stable,newest-candidate", "--gpu", "virtual:gfx90a", "--case", "async/zero-size").ends(0)
 	o, _ := c.stored()
 	want := map[string]string{
-		"5.2.3 virtual:gfx90a async/zero-size":      "fail",
-		nightly + " virtual:gfx90a async/zero-size": "fail",
+		"5.2.3 virtual:gfx90a async/zero-size":        "fail",
+		candidate + " virtual:gfx90a async/zero-size": "fail",
 	}
 	if diff := cmp.Diff(want, verdicts(o, results.BuildAMD)); diff != "" {
 		t.Error(diff)
 	}
-	if got := slices.Concat(c.site.Downloads(nightly), c.site.Downloads("InRelease")); len(got) != 3 {
-		t.Errorf("the requests were %q, want one for the tarball, and one for each of two suites", got)
+	if got := slices.Concat(c.site.Downloads(".whl"), c.site.Downloads("InRelease")); len(got) != 3 {
+		t.Errorf("the requests were %q, want one for the wheel, and one for each of two suites", got)
 	}
 }
