@@ -22,9 +22,9 @@ type fuzzCell struct {
 
 func (c fuzzCell) Record() results.CellRecord { return c.held.Record }
 
-func (c fuzzCell) attempt(ctx context.Context, definition config.Program, manner measure.Manner) wire.Attempt {
-	var maker job.Maker // The run's own would keep every build in memory.
-	return c.held.Attempt(ctx, maker.All([]config.Program{definition})[0], manner)
+// jobOf does without the run's maker, which would keep every build in memory.
+func jobOf(definition config.Program) job.Job {
+	return new(job.Maker).All([]config.Program{definition})[0]
 }
 
 func stepsCase(program *prog.Program) config.Program {
@@ -33,7 +33,7 @@ func stepsCase(program *prog.Program) config.Program {
 
 func (c fuzzCell) Glance(ctx context.Context, program *prog.Program) wire.Attempt {
 	compiles := slices.Contains(program.Functions(), "hiprtcCompileProgram") // That can rightly take a second.
-	return c.attempt(ctx, stepsCase(program), measure.Manner{Hurried: !compiles, MayFork: true})
+	return c.held.Attempt(ctx, jobOf(stepsCase(program)), measure.Manner{Hurried: !compiles, MayFork: true})
 }
 
 func (c fuzzCell) Confirm(ctx context.Context, program *prog.Program, profile string) wire.Attempt {
@@ -43,7 +43,7 @@ func (c fuzzCell) Confirm(ctx context.Context, program *prog.Program, profile st
 			manner.Env = variation.Env
 		}
 	}
-	return c.attempt(ctx, stepsCase(program), manner)
+	return c.held.Attempt(ctx, jobOf(stepsCase(program)), manner)
 }
 
 func (c fuzzCell) Profiles() []string {
@@ -59,13 +59,19 @@ func (c fuzzCell) Compile(ctx context.Context, name, source string) results.Find
 		File: name + ".cpp", Judge: wire.Judge{SkipStatus: prog.SkipStatus},
 		Case: results.Case{ID: "fuzz/" + name, Reproducer: source},
 	}
-	return c.attempt(ctx, definition, measure.Manner{OwnProcess: true}).Finding
+	// It runs as a user's own program does, without any shortcut, and then as `hipmatrix try` runs it.
+	reproducer := jobOf(definition)
+	alone := c.held.Attempt(ctx, reproducer, measure.Manner{OwnProcess: true})
+	if tried := c.held.Attempt(ctx, reproducer, measure.Manner{}); tried.Outcome != alone.Outcome {
+		return results.Finding{Outcome: results.Flaky, Reason: alone.Summary() + ", then " + tried.Summary()}
+	}
+	return alone.Finding
 }
 
 func (c fuzzCell) RunCase(ctx context.Context, id string) results.Finding {
 	cases := c.work.plan.Cases
 	definition := cases[slices.IndexFunc(cases, func(p config.Program) bool { return p.ID == id })]
-	return c.attempt(ctx, definition, measure.Manner{}).Finding
+	return c.held.Attempt(ctx, jobOf(definition), measure.Manner{}).Finding
 }
 
 // rejections is the sink of a run that holds its cells. It hears only of those whose release rejects the GPU.

@@ -313,7 +313,7 @@ func TestASymptomIsExaminedMoreRarelyButNeverGivenUp(t *testing.T) {
 			s.inVain++
 		}
 	}
-	if want := []int{0, 4, 20, 84}; !slices.Equal(taken, want) {
+	if want := []int{0, 2, 6, 14, 30, 62}; !slices.Equal(taken, want) {
 		t.Errorf("the programs %v became suspects, want %v", taken, want)
 	}
 }

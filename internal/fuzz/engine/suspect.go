@@ -41,9 +41,9 @@ type symptom struct {
 }
 
 // wantsSuspect is asked about each program with the symptom that no finding explains. A symptom is never given up,
-// since it may have another cause, but each examination in vain makes the next one four times as rare.
+// since it may have another cause, but each examination in vain makes the next one twice as rare.
 func (s *symptom) wantsSuspect() bool {
-	if s.waiting >= mostWaiting || s.passedOver < 1<<(2*s.inVain)-1 {
+	if s.waiting >= mostWaiting || s.passedOver < 1<<s.inVain-1 {
 		s.passedOver++
 		return false
 	}
@@ -52,18 +52,18 @@ func (s *symptom) wantsSuspect() bool {
 }
 
 // delay orders the suspects: new symptoms come before those that were examined.
-func (s *suspect) delay() int { return s.rank + 3*s.symptom.examined }
+func (s *suspect) delay() int { return s.rank + 2*s.symptom.examined }
 
-// isUrgent holds for the first sight of a likely regression, or of a crash or wrong bytes in the newest release.
+// isUrgent holds for the first sight of a likely regression.
 func (s *suspect) isUrgent() bool { return s.delay() <= 2 }
 
 // rankOf gives 0 to what looks like a grave regression, and more for each reason to find a difference less urgent.
 func rankOf(g *group, d oracle.Difference) (rank int) {
 	if !slices.Contains(d.Bad, len(g.cells)-1) {
-		rank += 4 // The newest release does not have it.
+		rank += 5 // The newest release does not have it.
 	}
 	if len(d.Good) == 0 || d.Undecided {
-		rank += 2 // Nothing shows it to be a regression.
+		rank += 3 // Nothing shows it to be a regression.
 	} else if slices.Contains(d.Bad, len(g.cells)-2) {
 		rank++ // It did not come with the newest release.
 	}
