@@ -39,6 +39,8 @@ type trial struct {
 // searcher is the state from which programs are made. Only the order of the results changes it.
 type searcher struct {
 	*Engine
+	// seeds gives each program a random source of its own. One answer that varies then does not shift all later choices.
+	seeds  *rand.Rand
 	random *rand.Rand
 	made   int
 	// again holds programs that a release ended early, without the op at which it did.
@@ -52,7 +54,7 @@ type searcher struct {
 // search runs programs until ctx ends or enough have run.
 func (e *Engine) search(ctx context.Context) error {
 	s := &searcher{
-		Engine: e, random: rand.New(rand.NewPCG(e.Seed, uint64(e.corpus.Taken()))),
+		Engine: e, seeds: rand.New(rand.NewPCG(e.Seed, uint64(e.corpus.Taken()))),
 		uses: map[string]int{}, stops: map[string]int{},
 	}
 	queue := make(chan *trial, lag)
@@ -109,6 +111,7 @@ func (e *Engine) givesWay(worker int) bool {
 func (s *searcher) next() *trial {
 	t := &trial{group: s.groups[s.made%len(s.groups)]}
 	s.made++
+	s.random = rand.New(rand.NewPCG(s.seeds.Uint64(), s.seeds.Uint64()))
 	switch {
 	case len(s.again) > 0 && s.made%4 == 0:
 		t = s.again[0]
