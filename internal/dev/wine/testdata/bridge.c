@@ -3,6 +3,7 @@
 // and the other libraries of the release in PARTS.
 //
 // The runtime's own threads are unknown to Wine and may not call Windows code. They send errands to one that may.
+#define _GNU_SOURCE
 #include "functions.h"
 
 #include <dlfcn.h>
@@ -96,6 +97,9 @@ static struct sigaction wine_actions[NSIG];
 // Wine makes an exception of a fault on one of its threads. On any other it would lose the process.
 // abort raises no exception on Windows: it ends the process at once.
 static void on_fault(int number, siginfo_t *info, void *context) {
+  // When the stack is used up, Wine ends only the thread, where Windows ends the process.
+  word stack = ((ucontext_t *)context)->uc_mcontext.gregs[REG_RSP];
+  if (number == SIGSEGV && labs((word)info->si_addr - stack) < getpagesize()) end_process(STATUS_STACK_OVERFLOW);
   if (is_windows_thread && number != SIGABRT) {
     wine_actions[number].sa_sigaction(number, info, context);
   } else {
