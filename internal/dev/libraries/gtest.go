@@ -4,11 +4,13 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -41,12 +43,13 @@ type end struct {
 // program is a GoogleTest program, with the command that starts it on a virtual GPU.
 type program struct {
 	argv, env []string
-	// limit is each test's processor time. One that sleeps instead is given sleepFactor times as long.
+	// limit is each test's processor time. One that sleeps for sleepFactor times as long is stuck, and fails.
 	limit time.Duration
 }
 
 const (
 	sleepFactor = 20
+	lookEvery   = 200 * time.Millisecond
 	// maxFilter keeps the list of tests within Linux's limit for one argument.
 	maxFilter = 100_000
 	// keptLines is how much of a test's output is shown.
@@ -149,8 +152,8 @@ func (p program) runSome(ctx context.Context, tests []string) ([]end, error) {
 // follow reads a process's output to its end, and kills the process when a test is over its time.
 func (p program) follow(process *os.Process, lines <-chan string) *transcript {
 	t := &transcript{}
-	began, used := time.Now(), time.Duration(0)
-	ticker := time.NewTicker(min(p.limit, 200*time.Millisecond))
+	var used, slept time.Duration
+	ticker := time.NewTicker(lookEvery)
 	defer ticker.Stop()
 	for {
 		select {
@@ -159,11 +162,14 @@ func (p program) follow(process *os.Process, lines <-chan string) *transcript {
 				return t
 			}
 			if t.read(line) {
-				began, used = time.Now(), processorTime(process.Pid)
+				used, slept = processorTime(process.Pid), 0
 			}
 		case <-ticker.C:
-			if processorTime(process.Pid)-used > p.limit || time.Since(began) > sleepFactor*p.limit {
-				t.killed = true
+			if isAsleep(process.Pid) {
+				slept += lookEvery
+			}
+			t.overTime = t.overTime || processorTime(process.Pid)-used > p.limit
+			if t.overTime || slept > sleepFactor*p.limit {
 				_ = process.Kill() // It may just have ended.
 			}
 		}
@@ -173,14 +179,28 @@ func (p program) follow(process *os.Process, lines <-chan string) *transcript {
 // processorTime returns what all threads of a process have used, or 0 once it is gone.
 func processorTime(pid int) time.Duration {
 	const tick = 10 * time.Millisecond
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	fields := statFields(fmt.Sprintf("/proc/%d/stat", pid))
 	if len(fields) < 13 {
 		return 0
 	}
 	user, _ := strconv.Atoi(fields[11])
 	system, _ := strconv.Atoi(fields[12])
 	return time.Duration(user+system) * tick
+}
+
+// isAsleep reports whether all threads of a process sleep. Waiting for a processor or a disk is not sleep.
+func isAsleep(pid int) bool {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", pid))
+	return !slices.ContainsFunc(threads, func(path string) bool {
+		fields := statFields(path)
+		return len(fields) > 0 && fields[0] != "S"
+	})
+}
+
+// statFields returns the fields of a stat file from the state on.
+func statFields(path string) []string {
+	stat, _ := os.ReadFile(path)
+	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 }
 
 // transcript is what one process has printed so far.
@@ -190,8 +210,8 @@ type transcript struct {
 	running string
 	output  []string
 	// skip is the reason that the virtual GPU gave for ending the process.
-	skip   string
-	killed bool
+	skip     string
+	overTime bool
 }
 
 var (
@@ -231,7 +251,7 @@ func (t *transcript) end(o outcome) {
 func (t *transcript) finish(tests []string, exit error) ([]end, error) {
 	hasFailure := slices.ContainsFunc(t.ends, func(e end) bool { return e.outcome == failed })
 	switch {
-	case t.running != "" && t.killed:
+	case t.running != "" && t.overTime:
 		t.end(timedOut)
 	case t.running != "" && t.skip != "":
 		t.end(notModelled)
