@@ -75,7 +75,7 @@ var soundTests = []driverTest{
 	},
 	{scenarios: "events"},
 	{scenarios: "stale_waits_sleep"},
-	{scenarios: "barriers barrier_remembers paused_queue"},
+	{scenarios: "barriers barrier_remembers doorbell_goes_back paused_queue"},
 	{scenarios: "threads"},
 	{scenarios: "striding_kernels short_grids batch", env: []string{"HIPMATRIX_VGPU_BUILTINS=native"}},
 	{scenarios: "queue_arguments", spec: Spec{Arch: "gfx1151"}, want: noted(

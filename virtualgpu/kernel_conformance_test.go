@@ -14,6 +14,24 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
+// isRDNA reports whether an arch has waves of both sizes. It uses those of 32 unless the compiler is told otherwise.
+func isRDNA(arch string) bool { return strings.HasPrefix(arch, "gfx1") }
+
+// TestEachArchInEachWaveSize adds waves of 64 to the suites that TestKernels has for each arch.
+func TestEachArchInEachWaveSize(t *testing.T) {
+	if os.Getenv("HIPMATRIX_TEST_WAVE_SIZES") == "" {
+		t.Skip("scripts/conformance wave-sizes runs this")
+	}
+	suites := archSuites()
+	for _, suite := range archSuites() {
+		if isRDNA(suite.build.arch) {
+			suite.build.options = wavesOf64
+			suites = append(suites, suite)
+		}
+	}
+	runKernelSuites(t, suites)
+}
+
 // TestManyRandomKernels gives each arch as many further seeds as scripts/conformance asks for.
 func TestManyRandomKernels(t *testing.T) {
 	seeds, _ := strconv.Atoi(os.Getenv("HIPMATRIX_TEST_KERNEL_SEEDS"))
@@ -26,6 +44,9 @@ func TestManyRandomKernels(t *testing.T) {
 			build := suite.build
 			build.files, build.seed = "random", 1000*build.seed+round
 			build.options = []string{"-O3", "-O2", "-O1"}[round%3]
+			if round%2 == 1 && isRDNA(build.arch) {
+				build.options += " " + wavesOf64
+			}
 			suites = append(suites, kernelSuite{build, []kernelTest{{scenarios: "random", mayRemark: true}}})
 		}
 	}

@@ -13,6 +13,8 @@ import (
 const programScenarios = "coordinates saxpy shared_memory small_values atomics shuffles stacks indexed_registers " +
 	"variables groups_meet streams_meet clock"
 
+const wavesOf64 = "-mwavefrontsize64"
+
 // everyFeature compiles all the kernels that should simply work.
 func everyFeature(release, arch string, seed uint64) kernelSuite {
 	scenarios := "instructions random mathematics " + programScenarios + " printf"
@@ -57,7 +59,7 @@ func optionSuites() []kernelSuite {
 	flushed := inexact("flushed a denormal to zero in v_mul_f32")
 	return []kernelSuite{
 		{
-			kernelBuild{release: "7.2.4", arch: "gfx1100", files: "programs instructions random", options: "-mwavefrontsize64"},
+			kernelBuild{release: "7.2.4", arch: "gfx1100", files: "programs instructions random", options: wavesOf64},
 			[]kernelTest{works("instructions random " + programScenarios)},
 		},
 		{

@@ -45,6 +45,8 @@ type program struct {
 	argv, env []string
 	// limit is each test's processor time. One that sleeps for sleepFactor times as long is stuck, and fails.
 	limit time.Duration
+	// memo is a file in which the first process leaves HIP's own kernels, so that later ones need not compile them.
+	memo string
 }
 
 const (
@@ -58,7 +60,10 @@ const (
 
 func (p program) command(ctx context.Context, option string) *exec.Cmd {
 	command := child.Command(ctx, p.argv[0], append(slices.Clone(p.argv[1:]), option)...)
-	command.Env = p.env
+	command.Env = slices.Concat(p.env, []string{"HIPMATRIX_MEMO=" + p.memo})
+	if memo, err := os.Stat(p.memo); err == nil && memo.Size() == 0 {
+		command.Env = append(command.Env, "HIPMATRIX_MEMO_RECORD="+p.memo)
+	}
 	return command
 }
 

@@ -15,7 +15,7 @@ import (
 const fakeProgram = `
 if [ "$1" = --gtest_list_tests ]; then
 	printf 'Running main() from gtest_main.cc\nA/0.  # TypeParam = int\n'
-	printf '  %s\n' passes fails unmodelled crashes spins skips DISABLED_off last
+	printf '  %s\n' passes fails unmodelled crashes spins sleeps skips DISABLED_off last
 	exit
 fi
 for test in $(echo "${1#*=}" | tr : ' '); do
@@ -25,13 +25,14 @@ for test in $(echo "${1#*=}" | tr : ' '); do
 	*unmodelled) echo 'hipmatrix: skip: no such instruction' >&2; exit 77 ;;
 	*crashes) kill -SEGV $$ ;;
 	*spins) while :; do :; done ;;
+	*sleeps) exec sleep 1000 ;;
 	*skips) echo "[  SKIPPED ] $test (0 ms)" ;;
 	*) echo "[       OK ] $test (0 ms)" ;;
 	esac
 done`
 
 func TestEachWayToEndIsCountedAndTheRestStillRun(t *testing.T) {
-	p := program{argv: []string{"sh", "-c", fakeProgram, "sh"}, limit: 500 * time.Millisecond}
+	p := program{argv: []string{"sh", "-c", fakeProgram, "sh"}, limit: 100 * time.Millisecond}
 	ends, err := p.run(t.Context(), sample{every: 1})
 	if err != nil {
 		t.Fatal(err)
@@ -47,6 +48,7 @@ func TestEachWayToEndIsCountedAndTheRestStillRun(t *testing.T) {
 		"A/0.unmodelled not modelled: no such instruction",
 		"A/0.crashes failed: the process ended: signal: segmentation fault",
 		"A/0.spins timed out: ",
+		"A/0.sleeps failed: the process ended: signal: killed",
 		"A/0.skips skipped by the test: ",
 		"A/0.last passed: ",
 	}

@@ -127,13 +127,20 @@ func (l library) unpack(ctx context.Context, dir string) (debianroot.Root, []str
 
 // runAll runs programs on one arch. It prints a line for each, and each failure and time-out.
 func runAll(ctx context.Context, paths, start []string, arch string) (*tally, error) {
+	memo, err := os.CreateTemp("", "hipmatrix-memo-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(memo.Name())
+	defer memo.Close()
+	env := virtualgpu.Spec{Arch: arch}.Env()
 	total := newTally()
 	var printing sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(max(*jobs, 1))
 	for _, path := range paths {
 		group.Go(func() error {
-			p := program{argv: append(slices.Clone(start), path), env: virtualgpu.Spec{Arch: arch}.Env(), limit: *limit}
+			p := program{argv: append(slices.Clone(start), path), env: env, limit: *limit, memo: memo.Name()}
 			ends, err := p.run(ctx, sample{every: *every, first: *first})
 			if err != nil {
 				return fmt.Errorf("%s on %s: %w", filepath.Base(path), arch, err)

@@ -87,6 +87,24 @@ SCENARIO(barrier_remembers) {
   destroy_queue(queue);
 }
 
+// HIP's streams share queues. When two threads fill one, the thread with the earlier packet may ring last.
+SCENARIO(doorbell_goes_back) {
+  struct queue *queue = new_queue(0, AQL);
+  struct signal *done = new_signal(2);
+  uint64_t packet[8] = {BARRIER_AND, [7] = (uintptr_t)done};
+  uint64_t *earlier = (uint64_t *)queue->made.ring_base_address;
+  __atomic_store_n(earlier, 1, __ATOMIC_SEQ_CST); // The slot is taken, but its packet is still invalid.
+  queue->written++;
+  submit_aql(queue, packet);
+  usleep(5000);
+  EQUAL(value_of(done), 2);
+  memcpy(earlier + 1, packet + 1, sizeof packet - sizeof *packet);
+  __atomic_store_n(earlier, packet[0], __ATOMIC_SEQ_CST);
+  __atomic_store_n(queue->doorbell, 0, __ATOMIC_SEQ_CST);
+  while (value_of(done) != 0) usleep(100);
+  destroy_queue(queue);
+}
+
 SCENARIO(paused_queue) {
   struct queue *queue = new_queue(0, AQL);
   struct kfd_ioctl_update_queue_args update = {queue->made.ring_base_address, queue->made.queue_id, 0, 0, 0};
