@@ -17,6 +17,14 @@ import (
 // isRDNA reports whether an arch has waves of both sizes. It uses those of 32 unless the compiler is told otherwise.
 func isRDNA(arch string) bool { return strings.HasPrefix(arch, "gfx1") }
 
+func (b kernelBuild) inWavesOf64() kernelBuild {
+	if b.release == "5.7.1" { // It would link a device library that is built for waves of 32.
+		b.release = "6.4.3"
+	}
+	b.options = strings.TrimSpace(b.options + " " + wavesOf64)
+	return b
+}
+
 // TestEachArchInEachWaveSize adds waves of 64 to the suites that TestKernels has for each arch.
 func TestEachArchInEachWaveSize(t *testing.T) {
 	if os.Getenv("HIPMATRIX_TEST_WAVE_SIZES") == "" {
@@ -25,7 +33,7 @@ func TestEachArchInEachWaveSize(t *testing.T) {
 	suites := archSuites()
 	for _, suite := range archSuites() {
 		if isRDNA(suite.build.arch) {
-			suite.build.options = wavesOf64
+			suite.build = suite.build.inWavesOf64()
 			suites = append(suites, suite)
 		}
 	}
@@ -45,7 +53,7 @@ func TestManyRandomKernels(t *testing.T) {
 			build.files, build.seed = "random", 1000*build.seed+round
 			build.options = []string{"-O3", "-O2", "-O1"}[round%3]
 			if round%2 == 1 && isRDNA(build.arch) {
-				build.options += " " + wavesOf64
+				build = build.inWavesOf64()
 			}
 			suites = append(suites, kernelSuite{build, []kernelTest{{scenarios: "random", mayRemark: true}}})
 		}

@@ -52,6 +52,10 @@ func archSuites() []kernelSuite {
 
 func inexact(text string) []string { return []string{"inexact: a kernel " + text} }
 
+func refusal(instruction, kernel string) ending {
+	return skip(`does not run the instruction "` + instruction + `", in the kernel ` + kernel)
+}
+
 func optionSuites() []kernelSuite {
 	works := func(scenarios string, profiles ...string) kernelTest {
 		return kernelTest{scenarios: scenarios, profiles: profiles, mayRemark: true}
@@ -59,8 +63,11 @@ func optionSuites() []kernelSuite {
 	flushed := inexact("flushed a denormal to zero in v_mul_f32")
 	return []kernelSuite{
 		{
-			kernelBuild{release: "7.2.4", arch: "gfx1100", files: "programs instructions random", options: wavesOf64},
-			[]kernelTest{works("instructions random " + programScenarios)},
+			kernelBuild{release: "7.2.4", arch: "gfx1100", files: "programs instructions random endings", options: wavesOf64},
+			[]kernelTest{
+				works("instructions random " + programScenarios),
+				{scenarios: "dual", want: refusal("v_dual_mov_b32 v0, s12 :: v_dual_mov_b32 v1, 0", "dual")},
+			},
 		},
 		{
 			kernelBuild{release: "6.4.3", arch: "gfx90a", files: "programs", options: "-O0"},
@@ -96,9 +103,6 @@ func endingSuites() []kernelSuite {
 			kernelTest{scenarios: "failed_assertion", want: kernelFailure(release, "hipErrorLaunchFailure")},
 			kernelTest{scenarios: "large_stack"},
 		)}
-	}
-	refusal := func(instruction, kernel string) ending {
-		return skip(`does not run the instruction "` + instruction + `", in the kernel ` + kernel)
 	}
 	fault := kernelFailure("7.2.4", "hipErrorIllegalAddress", raisedFault)
 	return []kernelSuite{

@@ -223,11 +223,21 @@ bool isa_decode_vector(struct statement *statement, struct instruction *instruct
   return true;
 }
 
+// Only waves of 32 may use a dual instruction. A wave of 64 meets one in code built for the other size.
+static void run_dual(struct wave *wave, struct instruction *instruction) {
+  if (wave->lanes != 32) isa_refuse(wave, instruction);
+  if (instruction->vector.inexact) {
+    isa_run_inexact(wave, instruction);
+  } else {
+    isa_run_vector(wave, instruction);
+  }
+}
+
 bool isa_decode_dual(struct statement *statement, struct instruction *instruction) {
   const struct vector_row *row = find_row(statement->mnemonic);
   if (!isa_after(instruction->text, "v_dual_") || !row || row->flags & PACKED) return false;
   decode_part(statement, row, &instruction->vector);
   instruction->vector.inexact |= (row->flags & INEXACT) != 0;
-  instruction->run = instruction->vector.inexact ? isa_run_inexact : isa_run_vector;
+  instruction->run = run_dual;
   return true;
 }

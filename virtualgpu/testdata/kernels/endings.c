@@ -57,6 +57,7 @@ SCENARIO(freed_under_kernel) {
     report_ending();                                                                                                   \
   }
 WITHOUT_ARGUMENTS(illegal)
+WITHOUT_ARGUMENTS(dual)
 WITHOUT_ARGUMENTS(unlisted_instruction)
 WITHOUT_ARGUMENTS(unlisted_modifier)
 WITHOUT_ARGUMENTS(unlisted_mode)

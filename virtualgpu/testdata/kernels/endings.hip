@@ -13,6 +13,8 @@ KERNEL keep_reading(volatile u32 *started, volatile u32 *word) {
 
 // These bits are s_code_end on gfx11.
 KERNEL illegal() { asm volatile(".long 0xbf9f0000"); }
+// These are two moves in a dual instruction, which the assembler refuses for waves of 64.
+KERNEL dual() { asm volatile(".long 0xca10000c, 0x80" ::: "v0", "v1"); }
 KERNEL unlisted_instruction() { asm volatile("v_cubeid_f32 v0, v0, v0, v0" ::: "v0"); }
 KERNEL unlisted_modifier() { asm volatile("v_mad_u32_u24 v0, v0, v0, v0 clamp" ::: "v0"); }
 KERNEL unlisted_mode() { asm volatile("s_setreg_imm32_b32 hwreg(1, 0, 2), 3"); }
