@@ -173,8 +173,11 @@ func (p program) follow(process *os.Process, lines <-chan string) *transcript {
 			if isAsleep(process.Pid) {
 				slept += lookEvery
 			}
-			t.overTime = t.overTime || processorTime(process.Pid)-used > p.limit
-			if t.overTime || slept > sleepFactor*p.limit {
+			isOverTime := processorTime(process.Pid)-used > p.limit
+			if isOverTime && t.overTime == "" {
+				t.overTime = t.running
+			}
+			if isOverTime || slept > sleepFactor*p.limit {
 				_ = process.Kill() // It may just have ended.
 			}
 		}
@@ -215,8 +218,9 @@ type transcript struct {
 	running string
 	output  []string
 	// skip is the reason that the virtual GPU gave for ending the process.
-	skip     string
-	overTime bool
+	skip string
+	// overTime is the test for whose sake the process was killed.
+	overTime string
 }
 
 var (
@@ -224,7 +228,7 @@ var (
 	outcomes = map[string]outcome{"OK": passed, "FAILED": failed, "SKIPPED": skipped}
 )
 
-// read takes in a line, and reports whether it begins a test.
+// read takes in a line, and reports whether it begins or ends a test.
 func (t *transcript) read(line string) bool {
 	switch match := marker.FindStringSubmatch(line); {
 	case match != nil && match[1] == "RUN":
@@ -233,6 +237,7 @@ func (t *transcript) read(line string) bool {
 	case match != nil && match[2] == t.running:
 		t.end(outcomes[match[1]])
 		_, t.ends[len(t.ends)-1].parameters, _ = strings.Cut(line, ", where ")
+		return true
 	case strings.HasPrefix(line, "hipmatrix: skip: "):
 		t.skip = strings.TrimPrefix(line, "hipmatrix: skip: ")
 	case line != "" && len(t.output) < keptLines && !strings.HasPrefix(line, "hipmatrix: working: "):
@@ -256,8 +261,9 @@ func (t *transcript) end(o outcome) {
 func (t *transcript) finish(tests []string, exit error) ([]end, error) {
 	hasFailure := slices.ContainsFunc(t.ends, func(e end) bool { return e.outcome == failed })
 	switch {
-	case t.running != "" && t.overTime:
+	case t.overTime != "" && t.overTime == t.running:
 		t.end(timedOut)
+	case t.overTime != "": // That test ended just in time, and one that began after it is run again.
 	case t.running != "" && t.skip != "":
 		t.end(notModelled)
 	case t.running != "":

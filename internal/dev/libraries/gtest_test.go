@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -57,5 +58,18 @@ func TestEachWayToEndIsCountedAndTheRestStillRun(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestAKillThatComesTooLateIsBlamedOnNoTest(t *testing.T) {
+	for _, after := range []string{"[  PASSED  ] 1 test.", "[ RUN      ] A.next"} {
+		record := transcript{overTime: "A.slow"}
+		for _, line := range []string{"[ RUN      ] A.slow", "[       OK ] A.slow (999 ms)", after} {
+			record.read(line)
+		}
+		ends, err := record.finish([]string{"A.slow", "A.next"}, errors.New("signal: killed"))
+		if err != nil || len(ends) != 1 || ends[0].outcome != passed {
+			t.Errorf("before %q: %+v, %v; want only the pass", after, ends, err)
+		}
 	}
 }
