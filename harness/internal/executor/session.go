@@ -30,6 +30,8 @@ type Session struct {
 	Link
 	Ready wire.Ready
 
+	isVirtual bool
+
 	sending sync.Mutex
 	mu      sync.Mutex
 	lastID  int
@@ -46,7 +48,7 @@ type asker struct {
 
 // Open sets the supervisor up. If that fails, it stops the link.
 func Open(ctx context.Context, link Link, setup wire.Setup) (*Session, error) {
-	s := &Session{Link: link, waiting: map[int]asker{}, broken: make(chan struct{})}
+	s := &Session{Link: link, isVirtual: setup.VirtualGPU != "", waiting: map[int]asker{}, broken: make(chan struct{})}
 	go s.receive()
 	reply, err := s.Ask(ctx, wire.Request{Setup: &setup})
 	if err != nil {
@@ -87,11 +89,15 @@ func (s *Session) deliver(reply wire.Reply) {
 
 // patience bounds the wait for a supervisor or engine that has frozen. It is
 // well beyond what a busy machine can make of the request's own deadline.
-func patience(request wire.Request) time.Duration {
-	if request.Job != nil {
-		return 25*request.Job.CaseDeadline + time.Minute
+func (s *Session) patience(request wire.Request) time.Duration {
+	if request.Job == nil {
+		return 20 * time.Minute
 	}
-	return 20 * time.Minute
+	allowed := request.Job.CaseDeadline
+	if s.isVirtual {
+		allowed *= 5 // The judge gives three deadlines to a busy GPU, one to its last kernel, and one to the rest.
+	}
+	return 25*allowed + time.Minute
 }
 
 // Ask sends a request and waits for its reply.
@@ -119,8 +125,9 @@ func (s *Session) Ask(ctx context.Context, request wire.Request) (wire.Reply, er
 			return wire.Reply{}, s.why()
 		}
 		reply = <-waiter
-	case <-time.After(patience(request)):
-		return wire.Reply{}, fmt.Errorf("the supervisor has not answered for %s: the machine or the container engine is frozen", patience(request))
+	case <-time.After(s.patience(request)):
+		return wire.Reply{}, fmt.Errorf(
+			"the supervisor has not answered for %s: the machine or the container engine is frozen", s.patience(request))
 	case <-ctx.Done():
 		return wire.Reply{}, ctx.Err()
 	}
