@@ -180,7 +180,10 @@ static void run_get_register(struct wave *wave, struct instruction *instruction)
   case MODE: value = wave->mode; break;
   case PLACE: break; // Every wave is on the first compute unit.
   case APERTURES: value = ISA_SHARED_APERTURE | ISA_PRIVATE_APERTURE >> 16; break;
-  case CYCLES_20_BITS: value = host_now() & low_bits(20); break;
+  case CYCLES_20_BITS:
+    value = host_now() & low_bits(20);
+    wave->worker->read_short_clock = true;
+    break;
   case CYCLES_LOW: value = host_now(); break;
   case CYCLES_HIGH: value = host_now() >> 32; break;
   default: isa_refuse(wave, instruction);

@@ -124,7 +124,9 @@ static void rest(struct member *member) {
   isa_unpin_all(&member->worker);
   u64 now = host_now();
   u64 waited = now - member->last_progress;
-  host_sleep(clamped(waited / 16, shortest_sleep, longest_sleep));
+  // A counter of 20 bits wraps every millisecond. A kernel that adds up its steps would miss a longer sleep.
+  host_sleep(member->worker.read_short_clock ? shortest_sleep : clamped(waited / 16, shortest_sleep, longest_sleep));
+  member->worker.read_short_clock = false;
   member->last_look = host_now();
 }
 

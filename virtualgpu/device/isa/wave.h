@@ -53,6 +53,7 @@ struct worker {
   u64 next_group, end_group; // groups that it has claimed and not started
   u64 random;
   struct watch *watch;
+  bool read_short_clock; // since its last rest
 };
 
 enum wave_state { RUNNING, AT_BARRIER, ENDED };
