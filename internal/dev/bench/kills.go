@@ -44,8 +44,11 @@ func (b *bench) killMixedRun(kills int) {
 	for i := range kills {
 		command := resumption()
 		check(command.Start())
-		ended := make(chan error, 1)
-		go func() { ended <- command.Wait() }()
+		ended := make(chan struct{}, 1)
+		go func() {
+			_ = command.Wait() // The kill is its error.
+			ended <- struct{}{}
+		}()
 		// Every third kill comes early, while the run finds the project's tests or opens its cells.
 		goal := (i + 1) * len(undisturbed) / (kills + 1)
 		for i%3 != 0 && len(ended) == 0 && len(measured(store)) < goal {
