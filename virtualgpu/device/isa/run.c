@@ -125,7 +125,8 @@ static void rest(struct member *member) {
   u64 now = host_now();
   u64 waited = now - member->last_progress;
   // A counter of 20 bits wraps every millisecond. A kernel that adds up its steps would miss a longer sleep.
-  host_sleep(member->worker.read_short_clock ? shortest_sleep : clamped(waited / 16, shortest_sleep, longest_sleep));
+  u64 longest = member->worker.read_short_clock ? shortest_sleep : longest_sleep;
+  host_sleep(clamped(waited / 16, shortest_sleep, longest));
   member->worker.read_short_clock = false;
   member->last_look = host_now();
 }
