@@ -35,7 +35,7 @@ func manualPages(t *testing.T) []page {
 	return pages
 }
 
-var codeBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
+var codeBlock = regexp.MustCompile("(?ms)^```([\\w+]*)\n(.*?)^```$")
 
 // blocks returns the text of all the page's code blocks in one language.
 func (p page) blocks(language string) string {

@@ -17,6 +17,10 @@ func TestEachLayoutSaysItsRelease(t *testing.T) {
 		"conda":                  {"lib/libamdhip64.so": "", "conda-meta/hip-runtime-amd-6.2.4-h1_0.json": ""},
 		"root":                   {"usr/" + multiarch + "/libamdhip64.so.6": "", "var/lib/dpkg/status": "Package: libamdhip64-6\nStatus: install ok installed\nVersion: 1:6.2.4-1\n"},
 	} {
+		want := "6.2.4"
+		if prefix == "the [rock]" {
+			want = "6.2.4a20260515" // A nightly is not its release.
+		}
 		prefix = filepath.Join(t.TempDir(), prefix)
 		for name, text := range files {
 			path := filepath.Join(prefix, name)
@@ -27,8 +31,8 @@ func TestEachLayoutSaysItsRelease(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if tree, err := Find(prefix); err != nil || tree.Release() != "6.2.4" {
-			t.Errorf("%s: %+v says %q (%v), want 6.2.4", filepath.Base(prefix), tree, tree.Release(), err)
+		if tree, err := Find(prefix); err != nil || tree.Release() != want {
+			t.Errorf("%s: %+v says %q (%v), want %s", filepath.Base(prefix), tree, tree.Release(), err, want)
 		}
 	}
 }

@@ -34,7 +34,9 @@ func Binaries(t testing.TB) string {
 		t.Fatal(err)
 	}
 	defer unlock()
-	build := exec.CommandContext(t.Context(), "go", "build", "-o", dir+string(filepath.Separator), "./cmd/...")
+	// A test binary never has a version from git, and the probe must have the same version as the test that starts it.
+	build := exec.CommandContext(t.Context(),
+		"go", "build", "-buildvcs=false", "-o", dir+string(filepath.Separator), "./cmd/...")
 	build.Dir = Repository()
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("building the commands: %v\n%s", err, output)
