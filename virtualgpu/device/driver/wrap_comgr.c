@@ -22,7 +22,10 @@ WRAPPER(int, amd_comgr_do_action, int action, handle settings, handle input, han
 
 typedef void *lookup(void *library, const char *name);
 
-static lookup *real_dlsym(void) {
+// A sanitizer calls dlsym while it starts, before its own checks and its strcmp work.
+#define UNCHECKED __attribute__((no_sanitize("address", "thread", "undefined")))
+
+UNCHECKED static lookup *real_dlsym(void) {
   static lookup *cached;
   lookup *found = __atomic_load_n(&cached, __ATOMIC_ACQUIRE);
   if (!found) {
@@ -37,8 +40,7 @@ static void *look_up_action(void *library, const char *name) {
   return function && function == comgr_find()->do_action ? wrap_amd_comgr_do_action : function;
 }
 
-// A sanitizer calls dlsym before its own strcmp works.
-static bool is_action(const char *name) {
+UNCHECKED static bool is_action(const char *name) {
   const volatile char *wanted = "amd_comgr_do_action";
   for (; *name == *wanted; name++, wanted++) {
     if (!*name) return true;
@@ -47,6 +49,6 @@ static bool is_action(const char *name) {
 }
 
 // choose_lookup returns the function that answers one call of dlsym.
-lookup *choose_lookup(const void *caller, const char *name) {
+UNCHECKED lookup *choose_lookup(const void *caller, const char *name) {
   return is_action(name) && memo_is_wanted() && is_in_runtime(caller) ? look_up_action : real_dlsym();
 }

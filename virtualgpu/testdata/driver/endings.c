@@ -124,6 +124,7 @@ SCENARIO(small_file_limit) {
 
 SCENARIO(write_much) {
   struct queue *engine = new_queue(0, SDMA);
-  SUBMIT_SDMA(engine, 11, HALVES(allocate(64 * MIB, VRAM | WRITABLE).bytes), 1, 64 * MIB - 1);
+  void *buffer = allocate(64 * MIB, VRAM | WRITABLE).bytes; // HALVES reads its argument twice.
+  SUBMIT_SDMA(engine, 11, HALVES(buffer), 1, 64 * MIB - 1);
   finish_sdma(engine);
 }
