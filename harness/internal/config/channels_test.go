@@ -13,7 +13,7 @@ func TestErrorsInAddressesAndChecksums(t *testing.T) {
 		rocm + "archive = 'a.tgz'\nsha256 = 'abc'":            ":5: sha256 must be 64 hexadecimal digits",
 		rocm + "path = 'a'\nsha256 = 'abc'":                   ":5: sha256 goes only with archive",
 		rocm + "apt = 'ftp://mirror.invalid/7.2'":             `:4: apt: "ftp://mirror.invalid/7.2" is neither a path nor`,
-		"format = 1\n[channels]\nnigthly = 'a'":               `:3: unknown key "nigthly" (did you mean "nightly"?)`,
+		"format = 1\n[channels]\nnightlu = 'a'":               `:3: unknown key "nightlu" (did you mean "nightly"?)`,
 		"format = 1\n[apt]\nfingerprint = '9386B48A1A693C5C'": ":3: fingerprint must be the key's whole fingerprint",
 		"format = 1\n[apt]\nsuites = ['../jammy']":            ":3: suites must name the repository's suites",
 	} {
