@@ -50,6 +50,10 @@ func TestManyRandomKernels(t *testing.T) {
 	for _, suite := range archSuites() {
 		for round := range uint64(seeds) {
 			build := suite.build
+			if fault, known := miscompiledRounds[randomRound{build.release, build.arch, round}]; known {
+				t.Logf("round %d on %s is left out, because %s", round, build.arch, fault)
+				continue
+			}
 			build.files, build.seed = "random", 1000*build.seed+round
 			build.options = []string{"-O3", "-O2", "-O1"}[round%3]
 			if round%2 == 1 && isRDNA(build.arch) {
@@ -60,6 +64,17 @@ func TestManyRandomKernels(t *testing.T) {
 	}
 	runKernelSuites(t, suites)
 	t.Logf("%d random functions", len(suites))
+}
+
+type randomRound struct {
+	release, arch string
+	round         uint64
+}
+
+// miscompiledRounds are the random functions whose machine code was read and found wrong. docs/kernels.md has more.
+var miscompiledRounds = map[randomRound]string{
+	{"5.2.3", "gfx1030", 8}: "clang 15 takes the remainder of a sign-extended number as if it were small",
+	{"7.2.4", "gfx1201", 7}: "clang 22 drops the mask from a factor of 24 bits",
 }
 
 // A plantedFault replaces a text that occurs once in a file of the interpreter.
