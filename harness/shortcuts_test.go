@@ -21,6 +21,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/source"
 	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
+	"github.com/hipmatrix/hipmatrix/internal/prog"
 	"github.com/hipmatrix/hipmatrix/results"
 	"github.com/hipmatrix/hipmatrix/virtualgpu"
 )
@@ -201,29 +202,48 @@ func TestAForkedProcessIsSupervisedLikeAnyOther(t *testing.T) {
 	if !waited.Load() {
 		t.Error("a case that sleeps for half a second kept its core")
 	}
-	if left := cell.processes(); len(left) != 1 {
-		t.Errorf("the cell has the processes %v, want only the fork server", left)
-	}
+	eventually(t, "only the fork server's processes are left", func() bool { return len(cell.processes()) == serverAndSpares })
 	cell.Stop()
 	if left := cell.processes(); len(left) != 0 {
 		t.Errorf("the processes %v outlived the cell", left)
 	}
 }
 
-func TestCasesGoOnWhenTheForkServerDies(t *testing.T) {
+// serverAndSpares counts the processes of a cell that runs no job.
+const serverAndSpares = 3
+
+func TestCasesGoOnWhenTheForkServerOrASpareDies(t *testing.T) {
+	t.Parallel()
+	for victim := range serverAndSpares {
+		cell := supervise(t, testrig.Runtimes(t)[3], wire.Shortcuts{Fork: true})
+		job := wire.Job{Case: "error/get-clears"}
+		cell.run(job)
+		var idle []int
+		eventually(t, "the spares are there", func() bool {
+			idle = cell.processes()
+			return len(idle) == serverAndSpares
+		})
+		must(t, syscall.Kill(idle[victim], syscall.SIGKILL))
+		eventually(t, fmt.Sprint("process ", idle[victim], " is gone"), func() bool {
+			return !slices.Contains(cell.processes(), idle[victim])
+		})
+		for run := range serverAndSpares + 1 {
+			got := cell.run(job)
+			if got.Outcome != results.Pass || got.Forked && run == serverAndSpares {
+				t.Errorf("victim %d, run %d: %s (%s), forked %t; want a pass, and at last that of a new process",
+					victim, run, got.Summary(), got.Reason, got.Forked)
+			}
+		}
+		cell.Stop()
+	}
+}
+
+func TestACaseThatNeedsTheRuntimeCanFollowOneThatDoesNot(t *testing.T) {
 	t.Parallel()
 	cell := supervise(t, testrig.Runtimes(t)[3], wire.Shortcuts{Fork: true})
-	job := wire.Job{Case: "error/get-clears"}
-	cell.run(job)
-	server := cell.processes()
-	if len(server) != 1 {
-		t.Fatalf("the cell has the processes %v, want the fork server", server)
-	}
-	must(t, syscall.Kill(server[0], syscall.SIGKILL))
-	eventually(t, fmt.Sprint("process ", server[0], " is gone"), func() bool { return len(cell.processes()) == 0 })
-	for range 2 {
-		if got := cell.run(job); got.Outcome != results.Pass || got.Forked {
-			t.Errorf("%s (%s), forked %t, want a pass of a new process", got.Summary(), got.Reason, got.Forked)
+	for _, job := range []wire.Job{{Case: "own/empty", Steps: new(prog.Program).Write()}, {Case: "memory/malloc"}} {
+		if got := cell.run(job); got.Outcome != results.Pass || !got.Forked {
+			t.Errorf("%s: %s (%s), forked %t, want the pass of a forked process", job.Case, got.Summary(), got.Reason, got.Forked)
 		}
 	}
 }

@@ -61,7 +61,7 @@ func functionsOf(s Script) string {
 
 func TestEveryScriptGivesAValidProgram(t *testing.T) {
 	called := map[string]bool{}
-	for i, s := range samples(400) {
+	for i, s := range samples(600) {
 		lowered := s.Lower()
 		if err := s.Check(); err != nil {
 			t.Fatalf("script %d: %v", i, err)
@@ -193,6 +193,18 @@ func TestAGraphThatRacesOrHasLostItsMemoryIsNotLaunched(t *testing.T) {
 	}
 }
 
+// HIP would write past the node, and the crashes that follow by chance would pass for regressions.
+func TestACopyThatWasGivenAsAStructIsNeverChangedAsA1DOne(t *testing.T) {
+	for adder, changed := range map[string]bool{"hipGraphAddMemcpyNode1D": true, "hipGraphAddMemcpyNode": false} {
+		for _, setter := range []string{"hipGraphMemcpyNodeSetParams1D", "hipGraphExecMemcpyNodeSetParams1D"} {
+			s := write("hipMalloc", "hipMalloc", "hipGraphCreate", adder, "hipGraphInstantiate", setter+" other_form=yes")
+			if got := functionsOf(s); strings.Contains(got, "SetParams1D") != changed {
+				t.Errorf("with %s and %s, the calls are %s", adder, setter, got)
+			}
+		}
+	}
+}
+
 // A call that counts as valid makes a refusal by a newer release a regression.
 func TestAQuestionThatMayBeRefusedDoesNotCountAsValid(t *testing.T) {
 	for lines, valid := range map[string]bool{
@@ -299,7 +311,7 @@ func TestProgramsCompileAgainstTheNewestHeaders(t *testing.T) {
 		uncompiled[name] = true
 	}
 	var includes, programs strings.Builder
-	for i, s := range samples(400) {
+	for i, s := range samples(600) {
 		lowered := s.Lower()
 		if !slices.ContainsFunc(lowered.Calls, func(c Call) bool { return uncompiled[c.Function] }) {
 			continue

@@ -228,7 +228,9 @@ func (c *call) planCopy(dimensions int, to, from []kind, positioned bool) {
 		dimensions = 1
 	}
 	if c.node != nil && c.node.work.boxed != positioned {
-		require(c.chance("other form", 5))
+		// HIP takes any node for a 1D one here, and so writes past the end of one that was given as a struct.
+		// Later calls then crash by chance, on one release and not on another.
+		require(positioned && c.chance("other form", 5))
 		c.note("other form")
 	}
 	if !positioned && c.planCopyAcross(dimensions, to, from) {

@@ -5,23 +5,32 @@
 package forkserver
 
 import (
-	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 )
 
-// Command is the probe's first argument when it is a fork server. The runtime's library follows, and then any
-// libraries that the runtime would load by itself.
+// Command is the probe's first argument when it is a fork server. The libraries to load follow: first the runtime's,
+// and then any that the runtime would load by itself.
 const Command = "fork-server"
 
 // Errand is what one forked process is to do.
 type Errand struct {
 	// Args take the place of the probe's arguments.
-	Args []string `json:"args"`
-	Dir  string   `json:"dir"`
+	Args []string
+	Dir  string
 	// Env is added to the server's environment, too late for the libraries' constructors.
-	Env []string `json:"env,omitempty"`
+	Env []string
+}
+
+// separator cannot be part of a path, an argument or a variable.
+const separator = "\x00"
+
+// Message holds the folder, the variables, an empty field and the arguments.
+// It is not JSON, because setting up a decoder would take a new process longer than all else that it reads.
+func (e Errand) Message() []byte {
+	return []byte(strings.Join(slices.Concat([]string{e.Dir}, e.Env, []string{""}, e.Args), separator))
 }
 
 // Arguments returns the probe's arguments. In a forked process, it first takes up the errand.
@@ -30,14 +39,12 @@ func Arguments() ([]string, error) {
 	if message == nil {
 		return os.Args[1:], nil
 	}
-	var errand Errand
-	if err := json.Unmarshal(message, &errand); err != nil {
-		return nil, err
-	}
-	err := os.Chdir(errand.Dir)
-	for _, setting := range errand.Env {
+	head, arguments, _ := strings.Cut(string(message), separator+separator)
+	fields := strings.Split(head, separator)
+	err := os.Chdir(fields[0])
+	for _, setting := range fields[1:] {
 		name, value, _ := strings.Cut(setting, "=")
 		err = errors.Join(err, os.Setenv(name, value))
 	}
-	return errand.Args, err
+	return strings.Split(arguments, separator), err
 }

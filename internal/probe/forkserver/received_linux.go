@@ -5,18 +5,18 @@ package forkserver
 #cgo LDFLAGS: -ldl
 #include <sys/types.h>
 
-extern char fork_server_errand[];
-extern ssize_t fork_server_errand_size;
-static char *errand(void) { return fork_server_errand; }
+ssize_t fork_server_take_errand(void *errand, size_t room);
 */
 import "C"
 
 import "unsafe"
 
-// received returns the message for which this process was forked, or nil if it was started by itself.
+// received waits for the message for which this process was forked. It returns nil if it was started by itself.
 func received() []byte {
-	if C.fork_server_errand_size <= 0 {
+	message := make([]byte, 16<<10)
+	size := C.fork_server_take_errand(unsafe.Pointer(&message[0]), C.size_t(len(message)))
+	if size == 0 {
 		return nil
 	}
-	return C.GoBytes(unsafe.Pointer(C.errand()), C.int(C.fork_server_errand_size))
+	return message[:size]
 }

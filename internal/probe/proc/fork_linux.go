@@ -16,7 +16,7 @@ import (
 // serverPatience is how long a fork server may take to load its libraries, or to fork.
 const serverPatience = 30 * time.Second
 
-// forkServer is the id of the fork server, or 0. It is the one child that is no stray while no job runs.
+// forkServer is the id of the fork server, or 0. Only the processes of its group are no strays while no job runs.
 var forkServer atomic.Int64
 
 // ForkServer is a process that forks on request: see package forkserver. A supervisor has at most one.
@@ -98,7 +98,7 @@ func (s *ForkServer) Fork(errand []byte, output, events *os.File) (*Process, err
 	return &Process{pid: pid}, nil
 }
 
-// send never has to wait, because the server has taken the request before.
+// send never has to wait, because the request before has been taken.
 func (s *ForkServer) send(errand, rights []byte) error {
 	raw, err := s.socket.SyscallConn()
 	if err != nil {

@@ -126,8 +126,9 @@ func (p *Process) Kill() {
 	_ = syscall.Kill(p.pid, syscall.SIGKILL) // it may have left its group
 }
 
-// KillDescendants kills and collects every descendant of this process but a fork server that has not been stopped.
-// Each death hands us the next generation; one that has not died when the patience ends is given up on.
+// KillDescendants kills and collects every descendant of this process, but for a fork server that has not been stopped
+// and its spares. Each death hands us the next generation.
+// One that has not died when the patience ends is given up on.
 func KillDescendants(patience time.Duration) {
 	deadline := time.Now().Add(patience)
 	for time.Now().Before(deadline) {
@@ -140,7 +141,10 @@ func KillDescendants(patience time.Duration) {
 			continue
 		}
 		server := int(forkServer.Load())
-		strays := slices.DeleteFunc(family(os.Getpid())[1:], func(pid int) bool { return pid == server })
+		strays := slices.DeleteFunc(family(os.Getpid())[1:], func(pid int) bool {
+			group, _ := syscall.Getpgid(pid)
+			return server != 0 && group == server
+		})
 		if server != 0 && len(strays) == 0 {
 			return
 		}

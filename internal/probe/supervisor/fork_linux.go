@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -27,15 +26,23 @@ func (c *cell) mayFork(job wire.Job) bool {
 	if job.Steps == nil {
 		return true
 	}
-	// A program without steps loads no library, so it is quicker by itself.
 	program, err := prog.Read(job.Steps)
-	return err == nil && len(program.Env) == 0 && len(program.Steps) > 0
+	return err == nil && len(program.Env) == 0
 }
 
-// forkServer returns the cell's server, which starts with the first job that needs it, or nil if there can be none.
-func (c *cell) forkServer(ctx context.Context) *proc.ForkServer {
+// librariesOf returns the libraries that a job would load by itself. A program without steps loads none.
+func (c *cell) librariesOf(job wire.Job) []string {
+	if program, err := prog.Read(job.Steps); err == nil && len(program.Steps) == 0 {
+		return nil
+	}
+	return append([]string{c.tree.Library}, c.compilerLibrary()...)
+}
+
+// forkServer returns the cell's server, or nil if there can be none. It starts with the first job that needs it, and
+// loads that job's libraries. A later job that needs more loads them in its own process.
+func (c *cell) forkServer(ctx context.Context, job wire.Job) *proc.ForkServer {
 	c.shortcuts.serverStart.Do(func() {
-		arguments := slices.Concat([]string{forkserver.Command, c.tree.Library}, c.compilerLibrary())
+		arguments := append([]string{forkserver.Command}, c.librariesOf(job)...)
 		c.busy.RLock()
 		defer c.busy.RUnlock()
 		server, _ := proc.StartForkServer(ctx, c.probeCommand(c.withMemo(wire.Job{}), arguments))
@@ -74,14 +81,14 @@ var errNotForked = errors.New("the cell has no fork server")
 
 // runForked carries out a job in a process of the fork server's.
 func (c *cell) runForked(ctx context.Context, job wire.Job, id int) (*wire.Attempt, error) {
-	server := c.forkServer(ctx)
+	server := c.forkServer(ctx, job)
 	if server == nil {
 		return nil, errNotForked
 	}
 	attempt, err := c.run(ctx, job, id, func(command proc.Command) (*proc.Process, error) {
 		arguments := command.Argv[slices.Index(command.Argv, c.probe)+1:]
-		errand, _ := json.Marshal(forkserver.Errand{Args: arguments, Dir: command.Dir, Env: job.Env}) // Text encodes.
-		process, err := server.Fork(errand, command.Output, command.Events)
+		errand := forkserver.Errand{Args: arguments, Dir: command.Dir, Env: job.Env}
+		process, err := server.Fork(errand.Message(), command.Output, command.Events)
 		if err != nil {
 			c.shortcuts.server.Store(nil)
 			return nil, errors.Join(errNotForked, err)

@@ -32,18 +32,19 @@ type starter func(proc.Command) (*proc.Process, error)
 // run carries out one job in a new process.
 func (c *cell) run(ctx context.Context, job wire.Job, id int, start starter) (*wire.Attempt, error) {
 	started := time.Now()
-	if err := c.scratch.open(); err != nil {
+	folder, err := c.scratch.open()
+	if err != nil {
 		return nil, err
 	}
 	command := c.probeCommand(job, c.caseArguments("case", job.Case))
 	if job.Steps != nil {
-		path := filepath.Join(c.scratch.dir, strconv.Itoa(id)+".steps")
-		defer os.Remove(path)
-		if err := os.WriteFile(path, job.Steps, 0o600); err != nil {
+		name := strconv.Itoa(id) + ".steps"
+		defer func() { _ = folder.Remove(name) }()
+		if err := folder.WriteFile(name, job.Steps, 0o600); err != nil {
 			return nil, fmt.Errorf("putting the program into the scratch folder: %w", err)
 		}
 		// The scratch folder is its working folder.
-		command = c.probeCommand(job, c.caseArguments("steps", filepath.Base(path)))
+		command = c.probeCommand(job, c.caseArguments("steps", name))
 	}
 	if job.Binary != nil || job.Command != nil {
 		dir := filepath.Join(c.scratch.dir, strconv.Itoa(id))
@@ -52,7 +53,6 @@ func (c *cell) run(ctx context.Context, job wire.Job, id int, start starter) (*w
 		if job.Command != nil {
 			prepare = c.hostedCommand
 		}
-		var err error
 		if command, err = prepare(job, dir); err != nil {
 			return nil, fmt.Errorf("putting the program into the scratch folder: %w", err)
 		}

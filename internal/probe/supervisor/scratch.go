@@ -11,15 +11,23 @@ import (
 	"github.com/hipmatrix/hipmatrix/internal/probe/proc"
 )
 
-// leastRoom is several times what a runtime writes while it compiles its own kernels.
-const leastRoom = 16 << 20
+const (
+	// leastRoom is several times what a runtime writes while it compiles its own kernels.
+	leastRoom = 16 << 20
+	// lookHolds is how long a look counts as fresh. The look after one job then serves as the look before the next.
+	lookHolds = 5 * time.Millisecond
+)
 
 // scratch is the folder that the jobs of a cell share. A runtime that cannot write there crashes or fails, so the
 // folder remembers when it was last seen to be unfit.
+//
+// In a container on FUSE, each path that starts at the root is dear. So a job uses the folder's path only once.
 type scratch struct {
 	dir string
 
 	mu          sync.Mutex
+	root        *os.Root // nil until the first job
+	lastFit     time.Time
 	lastTrouble time.Time
 	trouble     error
 }
@@ -35,23 +43,51 @@ func (s *scratch) note(trouble error) {
 	s.trouble = trouble
 }
 
-// open makes the folder anew if something that cleans the temporary folder has taken it, and then looks at it.
-func (s *scratch) open() error {
+// open looks at the folder and returns it. If something that cleans the temporary folder has taken it, it is made anew.
+func (s *scratch) open() (*os.Root, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.root != nil && time.Since(s.lastFit) < lookHolds && s.lastFit.After(s.lastTrouble) {
+		return s.root, nil
+	}
 	trouble := s.findTrouble()
-	if errors.Is(trouble, fs.ErrNotExist) {
+	if s.root == nil || errors.Is(trouble, fs.ErrNotExist) {
 		if err := os.MkdirAll(s.dir, 0o700); err != nil {
-			return fmt.Errorf("making a scratch folder: %w", err)
+			return nil, fmt.Errorf("making a scratch folder: %w", err)
 		}
+		root, err := os.OpenRoot(s.dir)
+		if err != nil {
+			return nil, fmt.Errorf("opening the scratch folder: %w", err)
+		}
+		s.root = root // Jobs may still use the earlier one, which closes when it is collected.
 		trouble = s.findTrouble()
 	}
-	s.note(trouble)
-	return nil
+	if trouble != nil {
+		s.lastTrouble = time.Now()
+		s.trouble = trouble
+	}
+	return s.root, nil
+}
+
+// remove takes the folder away, once no job runs any more.
+func (s *scratch) remove() {
+	if s.root != nil {
+		s.root.Close() // Windows keeps a folder that is open.
+	}
+	os.RemoveAll(s.dir)
 }
 
 // look notes whether the folder is gone or full.
-func (s *scratch) look() { s.note(s.findTrouble()) }
+func (s *scratch) look() {
+	if trouble := s.findTrouble(); trouble != nil {
+		s.note(trouble)
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lastFit = time.Now()
+}
 
-// findTrouble takes one system call. In a container on FUSE, each path that is looked up is dear.
 func (s *scratch) findTrouble() error {
 	room, err := proc.HasRoom(s.dir, leastRoom)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -28,9 +28,8 @@ func Serve(ctx context.Context, probe string, in io.Reader, out io.Writer) error
 	if err != nil {
 		return fmt.Errorf("making a scratch folder: %w", err)
 	}
-	defer os.RemoveAll(dir)
-
 	c := &cell{probe: probe, scratch: &scratch{dir: dir}, limits: limits}
+	defer c.scratch.remove()
 	ctx, stop := context.WithCancel(ctx)
 	var working sync.WaitGroup
 	defer proc.KillDescendants(stopGrace)
