@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/hipmatrix/hipmatrix/internal/prog/wrongbytes"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -157,6 +158,10 @@ func caveatsOf(m *results.Matrix, subjects []subject, releases []string) []Cavea
 		}
 		worst := gravest(failures)
 		caveat.Outcome, caveat.Failure = worst.Outcome, worst.Summary()
+		leavesWrongBytes := func(failure *results.Result) bool { return wrongbytes.IsReason(failure.Reason) }
+		if worst.Outcome == results.Fail && slices.ContainsFunc(failures, leavesWrongBytes) {
+			caveat.Failure = wrongBytes
+		}
 		_, caveat.Provisional = basisOf(failures)
 		if slices.ContainsFunc(failures, func(failure *results.Result) bool { return s.curedAt(m, failure) }) {
 			definition, _ := m.Case(s.Workaround)
@@ -168,11 +173,25 @@ func caveatsOf(m *results.Matrix, subjects []subject, releases []string) []Cavea
 	return caveats
 }
 
+// wrongBytes is the Failure of a caveat whose case finds wrong bytes in memory.
+const wrongBytes = "wrong bytes"
+
+// compareGravity puts the graver caveat first. Wrong bytes are graver than other failures, since nothing warns of them.
+func compareGravity(a, b Caveat) int {
+	rank := func(c Caveat) int {
+		if c.Failure == wrongBytes {
+			return 0
+		}
+		return 1
+	}
+	return cmp.Or(cmp.Compare(gravity(a.Outcome), gravity(b.Outcome)), cmp.Compare(rank(a), rank(b)))
+}
+
 // sortCaveats puts the gravest first, and among equals those that newer releases, and more of them, still have.
 func sortCaveats(caveats []Caveat) {
 	slices.SortStableFunc(caveats, func(a, b Caveat) int {
 		return cmp.Or(
-			cmp.Compare(gravity(a.Outcome), gravity(b.Outcome)),
+			compareGravity(a, b),
 			results.CompareReleases(b.Releases[len(b.Releases)-1], a.Releases[len(a.Releases)-1]),
 			cmp.Compare(len(b.Releases), len(a.Releases)))
 	})
@@ -204,7 +223,7 @@ func (a Answer) AllCaveats() []Caveat {
 		if joined.Workaround == "" {
 			joined.Workaround, joined.Instead = further.Workaround, further.Instead
 		}
-		if gravity(further.Outcome) < gravity(joined.Outcome) {
+		if compareGravity(further, *joined) < 0 {
 			joined.Outcome, joined.Failure = further.Outcome, further.Failure
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/gates"
 	"github.com/hipmatrix/hipmatrix/gates/internal/fixture"
+	"github.com/hipmatrix/hipmatrix/internal/prog/wrongbytes"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -87,5 +88,18 @@ func TestAnAnswerIsNeverTrueOnAFailureOfItsCore(t *testing.T) {
 				t.Fatalf("true on %s\n%s\n%s", failure, strings.Join(cells, "\n"), text)
 			}
 		}
+	}
+}
+
+func TestWrongBytesAreGraverThanOtherFailures(t *testing.T) {
+	m := fixture.Matrix(nil, "6.4.3 pass", "7.2.4 pass",
+		"7.2.4 fail case=a/status", "6.4.3 fail case=a/bytes", "6.4.3 crash case=a/dies")
+	m.Of("a/bytes")[0].Reason = wrongbytes.Reason("p")
+	var got []string
+	for _, caveat := range ask(t, m, gates.Question{}, "a/status", "a/bytes", "a/dies").AllCaveats() {
+		got = append(got, caveat.Case+": "+caveat.Failure)
+	}
+	if diff := cmp.Diff([]string{"a/dies: crash", "a/bytes: wrong bytes", "a/status: fail"}, got); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hipmatrix/hipmatrix/internal/prog/process"
+	"github.com/hipmatrix/hipmatrix/internal/prog/wrongbytes"
 	"github.com/hipmatrix/hipmatrix/results"
 )
 
@@ -29,7 +30,7 @@ func (m *machine) checkBytes(s Step, address int64) error {
 	var data []byte
 	m.touch("memcmp", place+", "+literal(size), func() { data = process.Read(address, size) })
 	if observed := spans(data); !slices.Equal(observed, expected) {
-		return m.failure("the bytes at "+place+" are wrong", describeSpans(observed), describeSpans(expected))
+		return m.failure(wrongbytes.Reason(place), describeSpans(observed), describeSpans(expected))
 	}
 	return nil
 }

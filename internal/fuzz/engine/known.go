@@ -9,6 +9,7 @@ import (
 
 	"github.com/hipmatrix/hipmatrix/internal/fuzz/finding"
 	"github.com/hipmatrix/hipmatrix/internal/fuzz/oracle"
+	"github.com/hipmatrix/hipmatrix/internal/prog/wrongbytes"
 	"github.com/hipmatrix/hipmatrix/internal/rocm/documented"
 	"github.com/hipmatrix/hipmatrix/internal/text/lazyregexp"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -115,7 +116,7 @@ func failsAlike(verdict results.Finding, f finding.Finding, own finding.Result) 
 	case oracle.Crash, oracle.Hang:
 		return verdict.Outcome == own.Outcome && verdict.Call == f.Call
 	case oracle.Bytes:
-		return verdict.Outcome == results.Fail && strings.HasPrefix(verdict.Reason, "the bytes at ")
+		return verdict.Outcome == results.Fail && wrongbytes.IsReason(verdict.Reason)
 	case oracle.Check:
 		return verdict.Outcome == results.Fail && !strings.Contains(verdict.Reason, " gave ")
 	}
