@@ -48,6 +48,23 @@ func captureCallCases() []definition {
 			t.Refuse().Memcpy3DAsyncWithoutParameters(s)
 		},
 	}, {
+		id:     "capture/driver-3d-copy",
+		claim:  "hipDrvMemcpy3DAsync on a capturing stream copies when the graph is launched, and not before",
+		source: hipTests + "memory/hipDrvMemcpy3DAsync.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			const size = pitch * rows
+			to, from := zeroed(t, size), filled(t, 0x2a, size)
+			s := capturing(t)
+			t.EndSetup()
+			t.DrvMemcpy3DAsync(rectangleBetween(to, from), s)
+			graph := t.StreamEndCapture(s)
+			t.StreamSynchronize(s)
+			t.CheckDeviceBytes(to, size.Of(0))
+			runGraph(t, t.GraphInstantiate(graph))
+			t.CheckDeviceBytes(to, rectangle(0x2a)...)
+		},
+	}, {
 		id:     "capture/peer-copy",
 		claim:  "hipMemcpyPeer, which uses the null stream, gives StreamCaptureImplicit while a blocking stream captures",
 		source: hipTests + "graph/hipStreamBeginCapture.cc",

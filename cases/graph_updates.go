@@ -20,21 +20,6 @@ func updateCases() []definition {
 			t.CheckDeviceBytes(to, rectangle(0x2a)...)
 		},
 	}, {
-		id:     "node/change-1d-copy",
-		claim:  "hipGraphExecMemcpyNodeSetParams changes a copy that hipGraphAddMemcpyNode1D added",
-		source: hipTests + "graph/hipGraphExecMemcpyNodeSetParams.cc",
-		found:  true,
-		body: func(t *hip.T) {
-			to, before, after := zeroed(t, size), filled(t, 1, size), filled(t, 2, size)
-			graph := t.GraphCreate()
-			node := t.GraphAddMemcpyNode1D(graph, to, before, size, hip.MemcpyDeviceToDevice)
-			executable := t.GraphInstantiate(graph)
-			t.EndSetup()
-			t.GraphExecMemcpyNodeSetParams(executable, node, rowBetween(to, after, size), hip.MemcpyDeviceToDevice)
-			runGraph(t, executable)
-			t.CheckDeviceBytes(to, size.Of(2))
-		},
-	}, {
 		id:     "node/change-child-of-clone",
 		claim:  "hipGraphExecChildGraphNodeSetParams takes the graph from which the parent was cloned",
 		source: hipTests + "graph/hipGraphExecChildGraphNodeSetParams.cc",

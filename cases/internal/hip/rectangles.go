@@ -27,6 +27,11 @@ func (t *T) driverCopyParams(r Rectangle) variable {
 		field{"WidthInBytes", r.Width}, field{"Height", r.Height}, field{"Depth", Int(1)})
 }
 
+// DrvMemcpy3DAsync is hipDrvMemcpy3DAsync within the device.
+func (t *T) DrvMemcpy3DAsync(r Rectangle, s Stream) {
+	t.call("hipDrvMemcpy3DAsync", t.driverCopyParams(r), s)
+}
+
 // MemsetD2D16Async is hipMemsetD2D16Async.
 func (t *T) MemsetD2D16Async(p Pointer, pitch, value, width, height Int, s Stream) {
 	t.call("hipMemsetD2D16Async", p, pitch, value, width, height, s)

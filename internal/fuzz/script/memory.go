@@ -31,7 +31,7 @@ type buffer struct {
 type storage struct {
 	bytes  content.Bytes
 	used   clock
-	writer string // the function that has last changed it, or "" if it has been checked since
+	writer string // the function that may have changed it last, or "" if it has been checked since
 }
 
 func newStorage(size int64) *storage {

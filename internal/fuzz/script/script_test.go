@@ -205,6 +205,20 @@ func TestACopyThatWasGivenAsAStructIsNeverChangedAsA1DOne(t *testing.T) {
 	}
 }
 
+func TestTheTargetOfCapturedWorkIsCheckedBeforeAnyLaunch(t *testing.T) {
+	s := write("hipMalloc size=64", "hipStreamCreate", "hipMemset", "check bytes",
+		"hipStreamBeginCapture", "hipMemsetAsync stream=#2", "hipStreamEndCapture", "check bytes")
+	var writers []string
+	for step := range s.Lower().Program.All() {
+		if step.Action == prog.CheckBytes {
+			writers = append(writers, step.Note)
+		}
+	}
+	if !slices.Equal(writers, []string{"hipMemset", "hipMemsetAsync"}) {
+		t.Errorf("the bytes are checked after %v", writers)
+	}
+}
+
 // A call that counts as valid makes a refusal by a newer release a regression.
 func TestAQuestionThatMayBeRefusedDoesNotCountAsValid(t *testing.T) {
 	for lines, valid := range map[string]bool{
