@@ -1,4 +1,5 @@
-// Package corpus keeps the programs that reached something new, in memory and in a folder with a file for each.
+// Package corpus keeps the programs that reached something new, in a folder with a file for each.
+// Memory holds only their names, so that it stays level however long a run takes.
 package corpus
 
 import (
@@ -25,23 +26,19 @@ type entry struct {
 	Script  script.Script `json:"script"`
 }
 
-// kept is what memory holds of an entry.
-type kept struct {
-	name   string
-	script script.Script
-}
+func (e entry) check() error { return e.Script.Check() }
 
 // Corpus is not safe for concurrent use.
 type Corpus struct {
 	dir      string
-	programs []kept // oldest first
+	programs []string // the names, oldest first
 	reached  map[uint64]bool
 	taken    int
 }
 
 // Open reads the corpus in a folder, which need not exist yet.
 func Open(dir string, warn func(string)) (*Corpus, error) {
-	entries, err := stored.ReadAll(dir, func(e entry) error { return e.Script.Check() }, warn)
+	entries, err := stored.ReadAll(dir, entry.check, warn)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +51,7 @@ func Open(dir string, warn func(string)) (*Corpus, error) {
 }
 
 func (c *Corpus) take(name string, e entry) {
-	c.programs = append(c.programs, kept{name, e.Script})
+	c.programs = append(c.programs, name)
 	c.taken = max(c.taken, e.Number)
 	for _, point := range e.Reached {
 		c.reached[hash(point)] = true
@@ -80,7 +77,7 @@ func (c *Corpus) Offer(program script.Script, reached []string) error {
 	}
 	c.take(name, e)
 	for len(c.programs) > Limit {
-		if err := stored.Remove(c.dir, c.programs[0].name); err != nil {
+		if err := stored.Remove(c.dir, c.programs[0]); err != nil {
 			return err
 		}
 		c.programs = slices.Delete(c.programs, 0, 1)
@@ -89,8 +86,14 @@ func (c *Corpus) Offer(program script.Script, reached []string) error {
 }
 
 // Pick returns a program of a corpus that is not empty. It favours the recent ones, whose finds were the rarest.
+// The program is empty if its file has been damaged or removed during the run.
 func (c *Corpus) Pick(r *rand.Rand) script.Script {
-	return c.programs[max(r.IntN(len(c.programs)), r.IntN(len(c.programs)))].script
+	name := c.programs[max(r.IntN(len(c.programs)), r.IntN(len(c.programs)))]
+	e, err := stored.Read(c.dir, name, entry.check)
+	if err != nil {
+		return script.Script{}
+	}
+	return e.Script
 }
 
 // Len counts the programs.

@@ -18,8 +18,12 @@ const mostShrinkingTries = 200
 // examineSuspects works until no suspect is left. One that the end of ctx cuts short stays on disk.
 func (e *Engine) examineSuspects(ctx context.Context) error {
 	for s := e.ledger.take(ctx); s != nil; s = e.ledger.take(ctx) {
+		program, err := e.ledger.programOf(s)
+		if err != nil {
+			return err
+		}
 		x := examination{Engine: e, group: s.group, sought: s.difference}
-		end := x.examine(ctx, s.script)
+		end := x.examine(ctx, program)
 		if err := cmp.Or(x.err, ctx.Err()); err != nil {
 			return err
 		}
@@ -192,8 +196,7 @@ func (x *examination) confirm(
 		}
 		return unconfirmed
 	}
-	shrunk := &suspect{group: x.group, script: program, difference: d}
-	added, err := x.ledger.add(shrunk, f, func() error { return x.folder.Add(f, v.pinned.Program) })
+	added, err := x.ledger.add(x.group, d, f, func() error { return x.folder.Add(f, v.pinned.Program) })
 	if x.err = cmp.Or(x.err, err); !added {
 		return duplicate
 	}

@@ -34,7 +34,7 @@ type ledger struct {
 }
 
 func openLedger(dir string, warn func(string)) (*ledger, error) {
-	earlier, err := stored.ReadAll(dir, func(s storedSuspect) error { return s.Script.Check() }, warn)
+	earlier, err := stored.ReadAll(dir, storedSuspect.check, warn)
 	l := &ledger{dir: dir, earlier: earlier, symptoms: map[string]*symptom{}}
 	l.changed = sync.NewCond(&l.mu)
 	for name := range earlier {
@@ -54,7 +54,7 @@ func (l *ledger) resume(groups []*group, findings []finding.Finding) {
 	for _, name := range slices.Sorted(maps.Keys(l.earlier)) {
 		s := l.earlier[name]
 		if i := slices.IndexFunc(groups, func(g *group) bool { return g.name == s.Group }); i >= 0 {
-			resumed := &suspect{name: name, group: groups[i], script: s.Script, symptom: &symptom{}, rank: s.Rank}
+			resumed := &suspect{name: name, group: groups[i], symptom: &symptom{}, rank: s.Rank}
 			l.waiting = append(l.waiting, resumed)
 		}
 	}
@@ -72,8 +72,8 @@ func (l *ledger) report(g *group, program script.Script, d oracle.Difference) er
 	if l.symptoms[key] == nil {
 		l.symptoms[key] = &symptom{}
 	}
-	s := &suspect{group: g, script: program, difference: d, symptom: l.symptoms[key]}
-	if d.IsMisuse() || l.explains(s) || !s.symptom.wantsSuspect() {
+	s := &suspect{group: g, difference: d, symptom: l.symptoms[key]}
+	if d.IsMisuse() || l.explains(g, program, d) || !s.symptom.wantsSuspect() {
 		return nil
 	}
 	s.rank = rankOf(g, d)
@@ -85,17 +85,24 @@ func (l *ledger) report(g *group, program script.Script, d oracle.Difference) er
 	return stored.Write(l.dir, s.name, storedSuspect{stored.Current(), g.name, s.rank, program})
 }
 
-func (l *ledger) explains(s *suspect) bool {
-	return slices.ContainsFunc(l.findings, func(f finding.Finding) bool {
-		return isInstance(s.group, s.script, s.difference, f)
-	})
+// programOf reads a suspect's program.
+func (l *ledger) programOf(s *suspect) (script.Script, error) {
+	read, err := stored.Read(l.dir, s.name, storedSuspect.check)
+	if err != nil {
+		return script.Script{}, fmt.Errorf("the suspect %s in %s was changed during the run: %w", s.name, l.dir, err)
+	}
+	return read.Script, nil
+}
+
+func (l *ledger) explains(g *group, program script.Script, d oracle.Difference) bool {
+	return slices.ContainsFunc(l.findings, func(f finding.Finding) bool { return isInstance(g, program, d, f) })
 }
 
 // isDuplicate reports whether a finding explains a difference.
 func (l *ledger) isDuplicate(g *group, program script.Script, d oracle.Difference) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.explains(&suspect{group: g, script: program, difference: d})
+	return l.explains(g, program, d)
 }
 
 // hasLike reports whether any finding has the sign and the function of a difference.
@@ -172,11 +179,12 @@ func (l *ledger) settle(s *suspect, end verdict) error {
 	return stored.Remove(l.dir, s.name)
 }
 
-// add records the finding of a suspect with store, unless another that explains it has come first.
-func (l *ledger) add(s *suspect, f finding.Finding, store func() error) (added bool, err error) {
+// add records the finding of a difference with store, unless another that explains it has come first.
+func (l *ledger) add(g *group, d oracle.Difference, f finding.Finding, store func() error) (added bool, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.explains(s) || slices.ContainsFunc(l.findings, func(other finding.Finding) bool { return other.Name == f.Name }) {
+	hasItsName := func(other finding.Finding) bool { return other.Name == f.Name }
+	if l.explains(g, f.Script, d) || slices.ContainsFunc(l.findings, hasItsName) {
 		return false, nil
 	}
 	if err := store(); err != nil {

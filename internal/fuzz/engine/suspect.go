@@ -11,11 +11,11 @@ import (
 // mostWaiting is how many suspects with one symptom may wait.
 const mostWaiting = 2
 
-// suspect is a program that looked wrong once. It is on disk until it has been examined.
+// suspect is a program that looked wrong once. Thousands can wait, so the program itself is only on disk, where it
+// stays until it has been examined.
 type suspect struct {
-	name   string
-	group  *group
-	script script.Script
+	name  string
+	group *group
 	// difference has no Sign in a suspect of an earlier run, which has to be looked at again.
 	difference oracle.Difference
 	symptom    *symptom
@@ -31,6 +31,8 @@ type storedSuspect struct {
 	Rank   int           `json:"rank"`
 	Script script.Script `json:"script"`
 }
+
+func (s storedSuspect) check() error { return s.Script.Check() }
 
 // symptom counts the suspects that look alike before they are shrunk.
 type symptom struct {

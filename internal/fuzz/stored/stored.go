@@ -58,10 +58,7 @@ func ReadAll[Value any](dir string, check func(Value) error, warn func(string)) 
 			continue
 		}
 		path := filepath.Join(dir, entry.Name())
-		value, err := read[Value](path)
-		if err == nil {
-			err = check(value)
-		}
+		value, err := Read(dir, name, check)
 		switch {
 		case errors.Is(err, errNewer):
 			return nil, fmt.Errorf("%s: %w", path, err)
@@ -72,6 +69,15 @@ func ReadAll[Value any](dir string, check func(Value) error, warn func(string)) 
 		}
 	}
 	return values, nil
+}
+
+// Read returns the value of the file NAME.json in a folder, if it passes the check.
+func Read[Value any](dir, name string, check func(Value) error) (Value, error) {
+	value, err := read[Value](filepath.Join(dir, name+Extension))
+	if err == nil {
+		err = check(value)
+	}
+	return value, err
 }
 
 func read[Value any](path string) (value Value, err error) {
