@@ -20,6 +20,20 @@ func updateCases() []definition {
 			t.CheckDeviceBytes(to, rectangle(0x2a)...)
 		},
 	}, {
+		id:     "node/change-target-to-pinned",
+		claim:  "hipGraphExecMemcpyNodeSetParams1D moves the target of a copy from the C heap to pinned memory",
+		source: hipTests + "graph/hipGraphExecMemcpyNodeSetParams1D.cc",
+		found:  true,
+		body: func(t *hip.T) {
+			from, to, graph := filled(t, 0x2a, size), zeroedPinned(t), t.GraphCreate()
+			node := t.GraphAddMemcpyNode1D(graph, t.Heap(size), from, size, hip.MemcpyDeviceToHost)
+			executable := t.GraphInstantiate(graph)
+			t.EndSetup()
+			t.GraphExecMemcpyNodeSetParams1D(executable, node, to, from, size, hip.MemcpyDeviceToHost)
+			runGraph(t, executable)
+			t.CheckBytes(to, size.Of(0x2a))
+		},
+	}, {
 		id:     "node/change-child-of-clone",
 		claim:  "hipGraphExecChildGraphNodeSetParams takes the graph from which the parent was cloned",
 		source: hipTests + "graph/hipGraphExecChildGraphNodeSetParams.cc",

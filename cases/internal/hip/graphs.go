@@ -78,6 +78,11 @@ func (t *T) GraphExecMemcpyNodeSetParams(executable GraphExec, n Node, r Rectang
 	t.call("hipGraphExecMemcpyNodeSetParams", executable, n, t.copyParams(r, kind))
 }
 
+// GraphExecMemcpyNodeSetParams1D is hipGraphExecMemcpyNodeSetParams1D.
+func (t *T) GraphExecMemcpyNodeSetParams1D(executable GraphExec, n Node, to, from Pointer, size Int, kind Constant) {
+	t.call("hipGraphExecMemcpyNodeSetParams1D", executable, n, to, from, size, kind)
+}
+
 // GraphExecChildGraphNodeSetParams is hipGraphExecChildGraphNodeSetParams.
 func (t *T) GraphExecChildGraphNodeSetParams(executable GraphExec, n Node, child Graph) {
 	t.call("hipGraphExecChildGraphNodeSetParams", executable, n, child)
