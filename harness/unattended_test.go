@@ -87,6 +87,19 @@ func expectEachOnce(t *testing.T, store results.Store, cases int) {
 	}
 }
 
+// resultLines counts the results in a store without decoding its journals, which is quick enough to poll.
+func resultLines(t *testing.T, store results.Store) (count int) {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join(store.Dir, "journals", "*.jsonl"))
+	must(t, err)
+	for _, path := range paths {
+		journal, err := os.ReadFile(path)
+		must(t, err)
+		count += bytes.Count(journal, []byte("\n"+`{"result"`))
+	}
+	return count
+}
+
 // `scripts/bench stress` sets HIPMATRIX_TEST_KILLS for the long version.
 func TestKillsLoseNoFinishedResult(t *testing.T) {
 	t.Parallel()
@@ -97,9 +110,9 @@ func TestKillsLoseNoFinishedResult(t *testing.T) {
 	}
 	random, store, cases := rand.New(rand.NewPCG(1, 2)), results.Store{Dir: t.TempDir()}, 100*kills
 	for range kills {
-		goal := len(recorded(t, store)) + random.IntN(60) - 10 // sometimes before the first result
+		goal := resultLines(t, store) + random.IntN(60) - 10 // sometimes before the first result
 		c := start(t, store, cases, nil, "--executor", "local", "--resume")
-		eventually(t, "the run gets on", func() bool { return len(recorded(t, store)) >= min(goal, cases) })
+		eventually(t, "the run gets on", func() bool { return resultLines(t, store) >= min(goal, cases) })
 		time.Sleep(time.Duration(random.IntN(30_000)) * time.Microsecond)
 		finished := recorded(t, store)
 		_ = c.Process.Kill()

@@ -23,7 +23,7 @@ func (b *bench) kills() {
 	}
 	b.killMixedRun(realKills)
 
-	test := exec.Command("go", "test", "-count=1", "-run", "TestKillsLoseNoFinishedResult", "./harness")
+	test := exec.Command("go", "test", "-count=1", "-timeout=1h", "-run", "TestKillsLoseNoFinishedResult", "./harness")
 	test.Env = append(os.Environ(), fmt.Sprint("HIPMATRIX_TEST_KILLS=", emptyKills), "CI=true")
 	timed(test)
 	fmt.Printf("%d kills among empty cases lost no finished result\n", emptyKills)

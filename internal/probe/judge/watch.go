@@ -14,8 +14,10 @@ const (
 	Tick = 200 * time.Millisecond
 	// starvation is the most by which a busy machine can stretch a deadline.
 	starvation = 20
-	// turnLength is what one turn on a processor counts for, however soon the thread gives it up.
+	// turnLength is what one turn on a processor counts for, if the thread gives it up at once.
 	turnLength = 2 * time.Millisecond
+	// yieldingTurn is the longest mean turn of such a thread. One that computes and is often interrupted has longer ones.
+	yieldingTurn = 100 * time.Microsecond
 	// workingGrace is how long after it began a call a process counts as still making calls, by the wall clock.
 	workingGrace = 2 * time.Second
 	// vouched is the most served time that one report of the interpreter accounts for.
@@ -146,9 +148,10 @@ func servedTime(before, after proc.Sample, elapsed time.Duration) time.Duration 
 		if thread.State != proc.Asleep {
 			used = max(used, thread.CPU-was.CPU)
 		}
-		if thread.State == proc.Runnable {
+		turns := time.Duration(thread.Turns - was.Turns)
+		if thread.State == proc.Runnable && thread.CPU-was.CPU <= turns*yieldingTurn {
 			// A thread that spins on sched_yield uses next to nothing on a busy machine, but it gets its turns.
-			spun = max(spun, time.Duration(thread.Turns-was.Turns)*turnLength)
+			spun = max(spun, turns*turnLength)
 		}
 		working = working || thread.Faults > was.Faults
 	}

@@ -20,6 +20,7 @@ func TestOnlyServedTimeCounts(t *testing.T) {
 		"spinning alone":           {proc.Thread{State: proc.Runnable, CPU: elapsed}, elapsed},
 		"computing on a full core": {proc.Thread{State: proc.Runnable, CPU: elapsed / 5, Turns: 60}, elapsed / 5},
 		"yielding on a full core":  {proc.Thread{State: proc.Runnable, Turns: 300}, 300 * turnLength},
+		"computing in short turns": {proc.Thread{State: proc.Runnable, CPU: elapsed / 5, Turns: 400}, elapsed / 5},
 		"paging in on a full core": {proc.Thread{State: proc.Runnable, Turns: 300, Faults: 200}, least},
 		"waiting for a core":       {proc.Thread{State: proc.Runnable}, least},
 		"waiting in the driver":    {proc.Thread{State: proc.InDriver}, elapsed},
