@@ -36,6 +36,8 @@ func pointerAttribute(c *call) {
 		b := c.buffer
 		switch strings.TrimPrefix(c.attribute, pointerPrefix) {
 		case "BUFFER_ID", "MEMPOOL_HANDLE":
+		case "IS_LEGACY_HIP_IPC_CAPABLE":
+			c.doubtful = true // CUDA can refuse the question.
 		case "DEVICE_POINTER":
 			if !b.isOnHost() {
 				c.check(c.attribute, answer, prog.Equal, offsetBy(b.handle, c.offset))

@@ -239,6 +239,28 @@ func TestAQuestionThatMayBeRefusedDoesNotCountAsValid(t *testing.T) {
 	}
 }
 
+func TestNothingIsDemandedThatCUDAWasSeenToContradict(t *testing.T) {
+	s := write("hipMalloc", "hipPointerGetAttribute")
+	s.Ops[1].Picks[pointerPrefix] = "IS_LEGACY_HIP_IPC_CAPABLE"
+	if calls := s.Lower().Calls; len(calls) != 2 || calls[1].Valid {
+		t.Errorf("the question about IPC gives the calls %+v", calls)
+	}
+	for _, sample := range samples(150) {
+		lowered := sample.Lower()
+		calls := lowered.Calls
+		for step := range lowered.Program.All() {
+			if step.Action != prog.Call {
+				continue
+			}
+			const width = 4
+			if strings.HasPrefix(step.Name, "hipMemcpy2D") && calls[0].Flaw == "unknown kind" && step.Args[width].N == 0 {
+				t.Fatalf("an empty copy must refuse its kind:\n%s", lowered.Program.Source())
+			}
+			calls = calls[1:]
+		}
+	}
+}
+
 func TestAFillAcrossTwoMappingsChangesBoth(t *testing.T) {
 	const access = "hipMemSetAccess"
 	source := write("hipMemAddressReserve", "hipMemCreate", "hipMemMap", access, "hipMemCreate", "hipMemMap", access,

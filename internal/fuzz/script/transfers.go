@@ -299,7 +299,9 @@ var (
 
 func direction(c *call) {
 	c.pass(c.pickDirection())
-	c.orElse("unknown kind", unknownDirection)
+	if !c.work.shape.isEmpty() { // CUDA does not look at the kind of an empty copy.
+		c.orElse("unknown kind", unknownDirection)
+	}
 }
 
 func copy1D(to, from []kind) param {
@@ -354,7 +356,9 @@ func copy3D(c *call) {
 	name := c.storeStruct("hipMemcpy3DParms", append(fields, field{"kind", c.pickDirection()})...)
 	c.orField("null target", name, "dstPtr.ptr", null)
 	c.orField("null source", name, "srcPtr.ptr", null)
-	c.orField("unknown kind", name, "kind", unknownDirection)
+	if !s.isEmpty() {
+		c.orField("unknown kind", name, "kind", unknownDirection)
+	}
 	if s.width > 1 && s.height > 1 {
 		c.orField("a target pitch below the width", name, "dstPtr.pitch", number(s.width-1))
 	}
