@@ -4,6 +4,8 @@ package harness
 
 import (
 	"bytes"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,6 +22,7 @@ import (
 	"github.com/hipmatrix/hipmatrix/harness/internal/kit"
 	"github.com/hipmatrix/hipmatrix/harness/internal/source"
 	"github.com/hipmatrix/hipmatrix/internal/dev/testrig"
+	"github.com/hipmatrix/hipmatrix/internal/probe/proc"
 	"github.com/hipmatrix/hipmatrix/internal/probe/wire"
 	"github.com/hipmatrix/hipmatrix/internal/prog"
 	"github.com/hipmatrix/hipmatrix/results"
@@ -134,6 +137,45 @@ func TestTheMemoIsCheckedBeforeItIsReplayed(t *testing.T) {
 		if isReplayed {
 			t.Errorf("%s passes without a compiler", name)
 		}
+	}
+}
+
+// withOtherNextSettings returns a sealed copy of a memo, which knows the actions that add files but none that follows.
+func withOtherNextSettings(t *testing.T, path string) string {
+	t.Helper()
+	const fieldsInEntry, nextSettings = 5, 3
+	content, err := os.ReadFile(path)
+	must(t, err)
+	for field, rest := 0, content; len(rest) > 0; field++ {
+		size := binary.LittleEndian.Uint64(rest)
+		if field%fieldsInEntry == nextSettings && size > 0 {
+			rest[8]++
+		}
+		rest = rest[8+size:]
+	}
+	memo, err := proc.NewMemoryFile("memo")
+	must(t, err)
+	t.Cleanup(func() { memo.Close() })
+	_, err = memo.Write(content)
+	must(t, errors.Join(err, memo.Seal()))
+	return memo.Path
+}
+
+func TestAnActionThatTheMemoLacksGetsTheFilesThatAReplayLeftOut(t *testing.T) {
+	t.Parallel()
+	for _, runtime := range testrig.Runtimes(t) {
+		t.Run(runtime.Release, func(t *testing.T) {
+			recorder := supervise(t, runtime, wire.Shortcuts{Memo: true, Fork: true})
+			recorder.run(wire.Job{Case: wire.HealthCase})
+			memo := []string{"HIPMATRIX_MEMO=" + withOtherNextSettings(t, recorder.memoPath())}
+			cell := supervise(t, runtime, wire.Shortcuts{})
+			if got := cell.run(wire.Job{Case: wire.HealthCase, Env: slices.Concat(withoutCompiler.Env, memo)}); got.Outcome == results.Pass {
+				t.Error("an action with other settings is replayed")
+			}
+			if got := cell.run(wire.Job{Case: wire.HealthCase, Env: memo}); got.Outcome != results.Pass {
+				t.Errorf("with the compiler: %s (%s)", got.Summary(), got.Reason)
+			}
+		})
 	}
 }
 

@@ -35,6 +35,7 @@ static void find_functions(void) {
   FIND(action_data_count);
   FIND(action_data_get_data);
   FIND(data_set_add);
+  FIND(data_set_remove);
   FIND(get_data_name);
   FIND(get_data);
   FIND(create_data);

@@ -8,7 +8,7 @@ typedef uint64_t handle;
 
 enum { COMGR_SUCCESS = 0 };
 // Kinds of data are numbered from 1, with gaps. Releases so far end at 0x15, and refuse a kind that they do not have.
-enum { KIND_LOG = 5, LAST_KIND = 0x3f };
+enum { KIND_LOG = 5, KIND_BYTES = 9, LAST_KIND = 0x3f };
 
 // A reader is called without a buffer to learn the size, and then with one.
 typedef int reader(handle source, size_t *size, char *buffer);
@@ -25,6 +25,7 @@ struct comgr {
   int (*action_data_count)(handle set, int kind, size_t *count);
   int (*action_data_get_data)(handle set, int kind, size_t index, handle *data);
   int (*data_set_add)(handle set, handle data);
+  int (*data_set_remove)(handle set, int kind);
 
   reader *get_data_name, *get_data;
   int (*create_data)(int kind, handle *data);

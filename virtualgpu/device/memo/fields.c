@@ -29,6 +29,10 @@ void draft_add(struct draft *draft, const void *bytes, size_t size) { memcpy(dra
 
 void draft_add_number(struct draft *draft, uint64_t number) { draft_add(draft, &number, sizeof number); }
 
+bool draft_equals(const struct draft *draft, struct span known) {
+  return !draft->is_flawed && draft->size == known.size && memcmp(draft->bytes, known.bytes, known.size) == 0;
+}
+
 bool span_take(struct span *rest, struct span *field) {
   size_t size;
   if (rest->size < sizeof size) return false;

@@ -22,5 +22,8 @@ struct span {
   size_t size;
 };
 
+// draft_equals reports whether the draft is whole, and holds just those bytes.
+bool draft_equals(const struct draft *draft, struct span known);
+
 // span_take moves the first field out of the rest. It returns false if no whole field is left.
 bool span_take(struct span *rest, struct span *field);

@@ -1,8 +1,8 @@
 // Spares a process the compilation of the runtime's own kernels, by replaying what comgr gave an earlier one.
 //
 // HIPMATRIX_MEMO names the file to replay from, which is ignored unless Linux has sealed it against changes. It holds
-// three fields for each action: the input, the settings and the output. The first two are compared whole, so no two
-// actions can be confused. If HIPMATRIX_MEMO_RECORD names a file, the process appends each of its actions to that.
+// the entries that call.h describes. An action's input and settings are compared whole, so no two actions can be
+// confused. If HIPMATRIX_MEMO_RECORD names a file, the process appends each of its actions to that.
 #pragma once
 
 #include "comgr.h"
