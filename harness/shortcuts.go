@@ -24,14 +24,20 @@ func (w *work) shortcuts() (shortcut.Run, error) {
 	return shortcut.Run{Allowed: allowed, BesideUsersCode: hasUsersCode}, nil
 }
 
-// fewestToReorder is the number of cases from which a run gains more by their order than it takes to find that.
+// fewestToReorder is the number of built-in cases from which a run gains more by their order than it takes to find that.
 const fewestToReorder = 20
 
 // hangsFirst returns the jobs, with those that hung in the shipped results at the front. Their waits then overlap
 // with the work of the others. A physical GPU keeps the order, since a hang may leave it unfit for what follows.
 func (w *work) hangsFirst(allowed shortcut.Allowed) []job.Job {
 	isPhysical := func(c plan.Cell) bool { return c.Target.Describe().Device != results.Virtual }
-	if !allowed.Overlap || len(w.jobs) < fewestToReorder || slices.ContainsFunc(w.plan.Cells, isPhysical) {
+	builtIn := 0
+	for _, planned := range w.plan.Cases {
+		if planned.File == "" {
+			builtIn++
+		}
+	}
+	if !allowed.Overlap || builtIn < fewestToReorder || slices.ContainsFunc(w.plan.Cells, isPhysical) {
 		return w.jobs
 	}
 	earlier, err := shipped.Matrix()

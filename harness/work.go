@@ -170,8 +170,9 @@ func (w *work) suite() ([]config.Program, error) {
 	for _, definition := range w.builtIn {
 		suite, ids = append(suite, config.Program{Case: definition}), append(ids, definition.ID)
 	}
+	builtInIDs := slices.Clip(ids)
 	for _, own := range w.config.Programs {
-		if slices.Contains(ids, own.ID) {
+		if slices.Contains(builtInIDs, own.ID) {
 			// The project's own wins, so that a case added to hipmatrix never breaks a matrix.toml.
 			suite = slices.DeleteFunc(suite, func(p config.Program) bool { return p.ID == own.ID })
 		}

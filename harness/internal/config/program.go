@@ -50,7 +50,7 @@ func (p Program) Build() wire.Build {
 
 // NeedsShell reports whether the case is a user's program that seems to run the shell or other commands.
 func (p Program) NeedsShell() bool {
-	return p.File != "" && !p.IsHosted() && program.NeedsShell(p.Build())
+	return p.File != "" && p.Steps == nil && !p.IsHosted() && program.NeedsShell(p.Build())
 }
 
 // ProgramOptions say how a reproducer is built, run and judged.
@@ -293,6 +293,7 @@ func (c *Config) readProgramOptions(t tomlfile.Table) ProgramOptions {
 }
 
 func (c *Config) readPrograms(tables []tomlfile.Table) {
+	taken := map[string]bool{}
 	for _, t := range tables {
 		t.Allow("id", "file", "claim", "source", "layer", "functions", "workaround", "timeout", "repeats", "exhausts", "env",
 			"expect", "expect_text", "expect_regex", "reject", "reject_text", "reject_regex", "flags", "args", "with", "public")
@@ -318,11 +319,12 @@ func (c *Config) readPrograms(tables []tomlfile.Table) {
 			t.Fail("file", "a folder is a [[suite]], not a [[case]]")
 		case !idPattern.MatchString(p.ID):
 			t.Fail("id", fmt.Sprintf("%q cannot be a case's id: write area/name in lower case, such as myproject/pool-reuse", p.ID))
-		case slices.ContainsFunc(c.Programs, func(other Program) bool { return other.ID == p.ID }):
+		case taken[p.ID]:
 			t.Fail("id", fmt.Sprintf("the id %q is taken", p.ID))
 		case p.Layer != results.LayerRuntime && p.Layer != results.LayerBelow:
 			t.Fail("layer", fmt.Sprintf("layer must be %q or %q", results.LayerRuntime, results.LayerBelow))
 		}
+		taken[p.ID] = true
 		c.Programs = append(c.Programs, p)
 	}
 }
