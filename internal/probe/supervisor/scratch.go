@@ -32,13 +32,18 @@ type scratch struct {
 	trouble     error
 }
 
-// note remembers the trouble, if there is any.
+// note remembers what a look at the folder has found: its trouble, or with nil that it was fit.
 func (s *scratch) note(trouble error) {
-	if trouble == nil {
-		return
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.noteLocked(trouble)
+}
+
+func (s *scratch) noteLocked(trouble error) {
+	if trouble == nil {
+		s.lastFit = time.Now()
+		return
+	}
 	s.lastTrouble = time.Now()
 	s.trouble = trouble
 }
@@ -62,10 +67,7 @@ func (s *scratch) open() (*os.Root, error) {
 		s.root = root // Jobs may still use the earlier one, which closes when it is collected.
 		trouble = s.findTrouble()
 	}
-	if trouble != nil {
-		s.lastTrouble = time.Now()
-		s.trouble = trouble
-	}
+	s.noteLocked(trouble)
 	return s.root, nil
 }
 
@@ -78,15 +80,7 @@ func (s *scratch) remove() {
 }
 
 // look notes whether the folder is gone or full.
-func (s *scratch) look() {
-	if trouble := s.findTrouble(); trouble != nil {
-		s.note(trouble)
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.lastFit = time.Now()
-}
+func (s *scratch) look() { s.note(s.findTrouble()) }
 
 func (s *scratch) findTrouble() error {
 	room, err := proc.HasRoom(s.dir, leastRoom)
