@@ -48,6 +48,25 @@ func TestTheShippedResultsAreCurrent(t *testing.T) {
 	}
 }
 
+// scripts/quickstart measures one arch, and the manual gives this as the reason why that is enough.
+func TestEveryArchThatAReleaseAcceptsGivesTheSameVerdicts(t *testing.T) {
+	type place struct{ id, release, driver string }
+	first := map[place]results.Result{}
+	for _, r := range load(t).Results {
+		if r.Outcome == results.Unsupported {
+			continue
+		}
+		at := place{r.Case, r.ROCm, r.Driver}
+		other, isKnown := first[at]
+		if !isKnown {
+			first[at] = r
+		} else if !r.SameAs(other.Finding) {
+			t.Errorf("%s on %s: %s on %s, but %s on %s; give the quickstart both archs",
+				r.Case, r.ROCm, r.Summary(), r.GPU, other.Summary(), other.GPU)
+		}
+	}
+}
+
 func TestTheAgeIsToldInDays(t *testing.T) {
 	m := &results.Matrix{Runs: []results.RunSummary{{Started: time.Date(2026, time.March, 1, 12, 0, 0, 0, time.UTC)}}}
 	got := shipped.Describe(m, time.Date(2026, time.March, 31, 13, 0, 0, 0, time.UTC))
