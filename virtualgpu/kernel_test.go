@@ -108,7 +108,7 @@ func endingSuites() []kernelSuite {
 	return []kernelSuite{
 		failures("5.2.3", "gfx90a", kernelTest{scenarios: "stack_without_memory", want: ending{Status: aborted}}),
 		failures("5.7.1", "gfx1100", kernelTest{scenarios: "illegal", want: ending{Status: aborted}}),
-		failures("6.4.3", "gfx1201"),
+		failures("6.4.3", "gfx1201", kernelTest{scenarios: "exit_before_fault", want: kernelFailure("6.4.3", "", raisedFault)}),
 		failures("7.2.4", "gfx90a", []kernelTest{
 			{scenarios: "store_at_impossible_address", want: kernelFailure("7.2.4", "hipErrorIllegalAddress")},
 			{scenarios: "unmapped_under_kernel", want: fault},

@@ -54,6 +54,7 @@ void exception_raise(const struct queue *queue, enum isa_ending ending) {
       [ISA_ILLEGAL_INSTRUCTION] = {1 << 3, 0x40000000},
       [ISA_APERTURE_VIOLATION] = {1 << 5, 0x20000000},
   };
+  queue_delay_failure();
   int gpu = queue->gpu;
   uint64_t mask = queue->save_area ? gpu_load(gpu, queue->save_area + EXCEPTIONS_ADDRESS, 8) : 0;
   if (mask) {

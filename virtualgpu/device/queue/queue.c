@@ -11,6 +11,9 @@
 
 #define TIME_BETWEEN_NOTES (250 * MILLISECOND)
 
+// An exit waits longer than this for the queues, so a program that exits straight after the launch still fails.
+#define FAILURE_DELAY (200 * MILLISECOND)
+
 void queue_sleep(const struct queue *queue, struct pace *pace) {
   if (__atomic_load_n(&queue->stopping, __ATOMIC_SEQ_CST)) guard_abandon((struct fault){0});
   pace_sleep(pace, NO_DEADLINE);
@@ -35,3 +38,5 @@ void queue_begin_work(void) {
   __atomic_add_fetch(&spent, delay, __ATOMIC_RELAXED);
   host_sleep(delay);
 }
+
+void queue_delay_failure(void) { host_sleep(FAILURE_DELAY); }

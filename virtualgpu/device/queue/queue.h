@@ -33,6 +33,10 @@ void queue_note_busy(void);
 // queue_begin_work comes before each copy, fill or kernel. It takes time only under the profile slow.
 void queue_begin_work(void);
 
+// queue_delay_failure comes before ROCr is told of a fault or an exception, which may end the process. The program
+// then has time to leave the call that started the work, so the call that a crash names does not depend on a race.
+void queue_delay_failure(void);
+
 // Each of these runs the next packet, and gives false if there is none.
 bool aql_run_packet(struct queue *queue);
 bool sdma_run_packet(struct queue *queue);

@@ -62,6 +62,7 @@ static bool await_work(struct runner *runner) {
 static void stop_at_fault(struct runner *runner, struct fault fault) {
   if (__atomic_load_n(&runner->queue.stopping, __ATOMIC_SEQ_CST)) return;
   note_provisional("the virtual GPU raised a memory access fault");
+  queue_delay_failure();
   events_report_fault(runner->queue.gpu, fault);
   HOLD(&lock);
   runner->faulted = true;

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <time.h>
 
 // A release either aborts at a kernel's failure or returns an error.
 static void report_ending(void) {
@@ -10,9 +11,30 @@ static void report_ending(void) {
   _exit(0);
 }
 
+static int64_t milliseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+// A failure that came at once could end the process while it is still in the launch.
+static void report_late_ending(int64_t launched) {
+  hipError_t status = hipDeviceSynchronize();
+  CHECK(milliseconds() - launched >= 200);
+  puts(hipGetErrorName(status));
+  _exit(0);
+}
+
 static void store_at(void *address) {
+  int64_t launched = milliseconds();
   START("store", LINE(1, 1), &address);
-  report_ending();
+  report_late_ending(launched);
+}
+
+SCENARIO(exit_before_fault) {
+  void *address = NULL;
+  START("store", LINE(1, 1), &address);
+  exit(0);
 }
 
 SCENARIO(store_at_null) { store_at(NULL); }
@@ -22,8 +44,9 @@ SCENARIO(failed_assertion) {
   u32 holds = 1;
   RUN("insist", LINE(1, 1), &holds);
   holds = 0;
+  int64_t launched = milliseconds();
   START("insist", LINE(1, 1), &holds);
-  report_ending();
+  report_late_ending(launched);
 }
 
 // HIP waits for kernels before it frees memory, so this takes away pages that it has only registered.
