@@ -24,9 +24,3 @@ struct entry {
   struct span input, settings, output;
   struct span next_settings, next_output;
 };
-
-// replay_call fills the call's output if the memo knows it. If not, it leaves the call fit to be given to comgr.
-bool replay_call(struct call *call);
-
-// record_call appends a call that has succeeded to the file at path.
-void record_call(struct call *call, const char *path);

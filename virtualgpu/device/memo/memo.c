@@ -1,7 +1,8 @@
 #include "memo.h"
 
 #include "action.h"
-#include "call.h"
+#include "record.h"
+#include "replay.h"
 
 #include <unistd.h>
 
@@ -12,11 +13,6 @@ bool memo_is_wanted(void) {
     if (has_prefix(*setting, "AMD_COMGR_") && !has_prefix(*setting, "AMD_COMGR_CACHE")) return false;
   }
   return true;
-}
-
-const struct draft *call_settings(struct call *call) {
-  if (!call->settings_fields.size) action_describe_settings(&call->settings_fields, call->action, call->settings);
-  return &call->settings_fields;
 }
 
 static bool is_empty(handle set) {

@@ -1,5 +1,4 @@
-// Writes the memo, in the one process of a cell that compiles the runtime's kernels for it.
-#include "call.h"
+#include "record.h"
 
 #include "action.h"
 

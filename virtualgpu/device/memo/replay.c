@@ -1,5 +1,4 @@
-// Reads the memo, and gives a call the output that it holds.
-#include "call.h"
+#include "replay.h"
 
 #include "action.h"
 
