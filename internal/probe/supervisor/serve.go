@@ -33,7 +33,7 @@ func Serve(ctx context.Context, probe string, in io.Reader, out io.Writer) error
 	ctx, stop := context.WithCancel(ctx)
 	var working sync.WaitGroup
 	defer proc.KillDescendants(stopGrace)
-	defer c.stopShortcuts()
+	defer c.shortcuts.stop()
 	defer working.Wait()
 	defer stop()
 

@@ -34,9 +34,9 @@ func (c *cell) runJob(ctx context.Context, job wire.Job, id int) (*wire.Attempt,
 	return c.run(ctx, c.withMemo(job), id, proc.Start)
 }
 
-// stopShortcuts is called once no job runs any more.
-func (c *cell) stopShortcuts() {
-	if server := c.shortcuts.server.Load(); server != nil {
+// stop is called once no job runs any more.
+func (s *shortcuts) stop() {
+	if server := s.server.Load(); server != nil {
 		server.Stop()
 	}
 }

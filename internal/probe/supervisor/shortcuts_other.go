@@ -16,4 +16,4 @@ func (c *cell) runJob(ctx context.Context, job wire.Job, id int) (*wire.Attempt,
 	return c.run(ctx, job, id, proc.Start)
 }
 
-func (c *cell) stopShortcuts() {}
+func (*shortcuts) stop() {}
